@@ -1,0 +1,127 @@
+// The language of restrictions: rules, their conditions, and limits. Covenants and capabilities share it.
+import Type, { type Static, type TSchema } from 'typebox';
+import type { Scalar } from './json.ts';
+import { limits } from './limits.ts';
+import { Choice, Dictionary, Duration, Form, Label, Strict, ToolPattern } from './shapes.ts';
+
+const KEYS = '(\\.[^.*\\u0000-\\u001f]{1,100}){1,16}';
+
+export const ArgumentPath = Form(`^args${KEYS}$`, 'an argument, such as args.amount');
+const FactPath = Form(
+  `^((args|run\\.context)${KEYS}|run\\.(owner|tainted|private)|tool\\.access)$`,
+  'args.NAME, run.context.NAME, run.owner, run.tainted, run.private or tool.access',
+);
+
+export const Origin = Choice(['request', 'trusted', 'untrusted']);
+export type Origin = Static<typeof Origin>;
+
+/** Stands for another fact of the same call, such as `run.context.customer`. */
+export type Reference = { $from: string };
+
+/** Every operator given must hold. */
+export interface Condition {
+  eq?: Scalar | Reference;
+  in?: Scalar[] | Reference;
+  gt?: number | Reference;
+  gte?: number | Reference;
+  lt?: number | Reference;
+  lte?: number | Reference;
+  glob?: string | string[];
+  origin?: Origin | Origin[];
+  exists?: boolean;
+  not?: Condition;
+}
+
+const reference = { properties: { $from: FactPath }, required: ['$from'], additionalProperties: false };
+const scalarTypes = ['string', 'number', 'boolean', 'null'];
+const Bound = Type.Unsafe({ type: ['number', 'object'], ...reference });
+
+function OneOrMore<Item extends TSchema>(item: Item, maxItems = 1000): Type.TUnsafe<Static<Item> | Static<Item>[]> {
+  // biome-ignore lint/suspicious/noThenProperty: the JSON Schema keyword. Unlike anyOf, it reports only the branch meant.
+  return Type.Unsafe({ if: { type: 'array' }, then: Type.Array(item, { minItems: 1, maxItems }), else: item });
+}
+
+function conditionSchema(negations: number): TSchema {
+  const properties = {
+    eq: { type: [...scalarTypes, 'object'], ...reference },
+    in: { type: ['array', 'object'], items: { type: scalarTypes }, minItems: 1, maxItems: 10_000, ...reference },
+    gt: Bound,
+    gte: Bound,
+    lt: Bound,
+    lte: Bound,
+    glob: OneOrMore(Label, 100),
+    origin: OneOrMore(Origin, 3),
+    exists: Type.Boolean(),
+    ...(negations > 0 && { not: conditionSchema(negations - 1) }),
+  };
+  return { type: 'object', properties, minProperties: 1, additionalProperties: false };
+}
+
+export const ToolPatterns = OneOrMore(ToolPattern);
+
+export const ApproverRole = Choice(['admin', 'approver', 'auditor', 'member', 'owner']);
+
+export const Rule = Strict({
+  id: Type.Optional(Label),
+  allow: Type.Optional(ToolPatterns),
+  ask: Type.Optional(ToolPatterns),
+  deny: Type.Optional(ToolPatterns),
+  except: Type.Optional(ToolPatterns),
+  when: Type.Optional(Dictionary(FactPath, Type.Unsafe<Condition>(conditionSchema(2)), 32)),
+  otherwise: Type.Optional(Choice(['ask'])),
+  approvers: Type.Optional(
+    Strict({
+      roles: Type.Optional(Type.Array(ApproverRole, { minItems: 1, maxItems: 5 })),
+      count: Type.Optional(Type.Integer({ minimum: 1, maximum: 20 })),
+      notOwner: Type.Optional(Type.Boolean()),
+    }),
+  ),
+  expiresIn: Type.Optional(Duration),
+  reason: Type.Optional(Label),
+});
+export type Rule = Static<typeof Rule>;
+
+export const Limit = Strict({
+  id: Type.Optional(Label),
+  per: Type.Optional(
+    Form(`^(tenant|owner|run|args${KEYS})$`, 'tenant, owner, run or an argument such as args.orderId'),
+  ),
+  tool: Type.Optional(ToolPatterns),
+  sum: Type.Optional(Form(`^(money|tokens|args${KEYS})$`, 'money, tokens or an argument such as args.amount')),
+  window: Type.Optional(Duration),
+  max: Type.Number({ minimum: 0 }),
+});
+export type Limit = Static<typeof Limit>;
+
+export const Covenant = Strict({
+  rules: Type.Optional(Type.Array(Rule, { maxItems: limits.covenantRules })),
+  limits: Type.Optional(Type.Array(Limit, { maxItems: limits.covenantRules })),
+});
+export type Covenant = Static<typeof Covenant>;
+
+/** How a run is narrowed. It can only add to what its covenant and ancestors already restrict. */
+export const Capability = Strict({
+  tools: Type.Optional(Type.Array(ToolPattern, { maxItems: 1000 })),
+  rules: Type.Optional(Type.Array(Rule, { maxItems: limits.capabilityRules })),
+  limits: Type.Optional(Type.Array(Limit, { maxItems: limits.capabilityRules })),
+});
+export type Capability = Static<typeof Capability>;
+
+/** Whether text fits a pattern in which `*` stands for any run of characters. It never backtracks. */
+export function fitsPattern(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    at = text.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return text.length - last.length >= at && text.endsWith(last);
+}
+
+export function namesTool(patterns: string | string[] | undefined, tool: string): boolean {
+  return [patterns ?? []].flat().some((pattern) => fitsPattern(pattern, tool));
+}

@@ -1,0 +1,115 @@
+// The dispatch contract: an admitted call in; lossy progress, then one outcome, out; abort by effect id.
+import Type, { type Static } from 'typebox';
+import { FieldError } from './problems.ts';
+import { AnyObject, AnyScalar, Choice, Count, Id, Name, Strict, TenantId, ToolName } from './shapes.ts';
+import { Access, Connector, Cost } from './tenant-file.ts';
+
+/** Where a connector may lead. An operator's file may name anything, a tenant admin's only public HTTPS hosts. */
+export const Reach = Choice(['anywhere', 'public']);
+export type Reach = Static<typeof Reach>;
+
+/** Everything the executor needs to make a call. The gateway hashes and forwards it and never looks inside `target`. */
+export const Route = Strict({
+  kind: Type.String(),
+  target: AnyObject,
+  reach: Reach,
+  access: Access,
+  timeoutMs: Count,
+  trusted: Type.Array(Type.String()),
+  cost: Cost,
+});
+export type Route = Static<typeof Route>;
+
+/** A tool's whole definition, with its destination. An approval is bound to the hash of this. */
+export const Tool = Strict({
+  name: ToolName,
+  description: Type.Optional(Type.String()),
+  input: AnyObject,
+  idempotent: Type.Boolean(),
+  private: Type.Boolean(),
+  keepTrust: Type.Boolean(),
+  subject: Type.Optional(Type.String()),
+  route: Route,
+});
+export type Tool = Static<typeof Tool>;
+
+export const DescribeRequest = Strict({
+  name: Name,
+  connector: Connector,
+  reach: Reach,
+  /** The result of the call that an earlier answer named in `needs`. */
+  listing: Type.Optional(Type.String()),
+});
+export type DescribeRequest = Static<typeof DescribeRequest>;
+
+export const Description = Strict({
+  tools: Type.Array(Tool),
+  /** A tool to call through the gate, with no arguments, before asking again. Its name is `CONNECTOR.$list`. */
+  needs: Type.Optional(Tool),
+  /** Faults in the connector as written, with paths that start inside it. Any one refuses the file. */
+  errors: Type.Array(FieldError),
+  /** Tools that an upstream listed and Sluice cannot offer, each with why. */
+  warnings: Type.Array(Type.String()),
+});
+export type Description = Static<typeof Description>;
+
+export const Dispatch = Strict({
+  tenant: TenantId,
+  /** Also what the upstream is sent as its `Idempotency-Key`. */
+  effectId: Id,
+  route: Route,
+  /** The arguments in RFC 8785 form: what was hashed is what is sent. */
+  args: Type.String(),
+  /** By the database's clock. Later than this, the call must not be sent. */
+  startByMs: Count,
+  /** How often the executor reports progress, if only to show that it is alive. */
+  heartbeatMs: Count,
+  /** Rises whenever one of the tenant's secrets changes, so that no replica uses a stale one. */
+  secretsVersion: Count,
+});
+export type Dispatch = Static<typeof Dispatch>;
+
+export const Progress = Strict({ done: Type.Optional(Type.Number()), total: Type.Optional(Type.Number()) });
+export type Progress = Static<typeof Progress>;
+
+export const SettledState = Choice(['SUCCEEDED', 'FAILED', 'UNKNOWN']);
+export type SettledState = Static<typeof SettledState>;
+
+export const EffectError = Strict({
+  code: Choice([
+    'not_sent',
+    'upstream_refused',
+    'upstream_error',
+    'timeout',
+    'connection_lost',
+    'aborted',
+    'result_too_large',
+    'lease_lapsed',
+  ]),
+  message: Type.String(),
+});
+export type EffectError = Static<typeof EffectError>;
+
+export const Outcome = Strict({
+  /** `FAILED` only when the call is known not to have happened, or was a read. */
+  state: SettledState,
+  /** JSON text, with the upstream's numbers as it wrote them and the tenant's secrets removed. */
+  result: Type.Optional(Type.String()),
+  error: Type.Optional(EffectError),
+  /** The values found at the route's trusted fields. */
+  trusted: Type.Array(AnyScalar),
+  /** Whether the result or the error carries anything else that the upstream wrote. */
+  untrusted: Type.Boolean(),
+  usage: Cost,
+});
+export type Outcome = Static<typeof Outcome>;
+
+/** Reads among these effects end at once. Writes finish their bounded step. */
+export const Abort = Strict({ tenant: TenantId, effectIds: Type.Array(Id) });
+
+export const SecretName = Strict({ tenant: TenantId, name: Name });
+
+/** `sealed` is a compact JWE (ECDH-ES, A256GCM) to the executor's key, with `tenant` and `name` in its protected header. */
+export const SealedSecret = Strict({ ...SecretName.properties, sealed: Type.String() });
+
+export const SecretSummary = Strict({ name: Name, boundTo: Type.Union([Type.String(), Type.Null()]) });

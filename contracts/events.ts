@@ -1,0 +1,130 @@
+// The events of a tenant's ledger. One event in RFC 8785 form is one leaf of its Merkle tree.
+import Type, { type Static, type TObject, type TProperties } from 'typebox';
+import { SettledState } from './dispatch.ts';
+import { digestOf, sha256 } from './json.ts';
+import { Labels } from './policy.ts';
+import { ControlNumber, ProblemCode } from './problems.ts';
+import { AnyObject, Choice, Count, Id, Name, Role, Sha256, Strict, Tagged, Timestamp, ToolName } from './shapes.ts';
+
+const position = {
+  /** The event's index in the ledger, from 0. */
+  seq: Count,
+  time: Timestamp,
+  /** The event's index among those of its run, from 0. */
+  runSeq: Type.Optional(Count),
+};
+
+function Event<const Kind extends string, Properties extends TProperties>(
+  type: Kind,
+  properties: Properties,
+): TObject<{ type: Type.TLiteral<Kind> } & typeof position & Properties> {
+  return Strict({ type: Type.Literal(type), ...position, ...properties });
+}
+
+const actor = Type.String();
+const runId = Id;
+/** The salted hash of what the event is about. The payload itself is stored apart, encrypted, and can be erased. */
+const payloadHash = Sha256;
+/** A keyed hash of whom the call is about. */
+const subject = Type.Optional(Sha256);
+
+const effect = { runId, effectId: Id, tool: ToolName, subject };
+const decision = { actor, rule: Type.Optional(Type.String()), covenantVersion: Count, labels: Labels };
+const approval = { runId, effectId: Id, subject, approvalId: Id, approvedSetHash: Sha256 };
+const vote = { ...approval, actor, payloadHash: Type.Optional(payloadHash) };
+/** Set when the payload is that of an earlier event: its `seq`. */
+const payloadAt = Type.Optional(Count);
+
+export const SealedState = Choice(['COMPLETED', 'FAILED', 'CANCELLED']);
+export const RunKind = Choice(['opened', 'child', 'standing', 'system']);
+export const StopReason = Choice(['finished', 'idle', 'expired', 'limit', 'parent']);
+export type StopReason = Static<typeof StopReason>;
+
+export const EvidenceEvent = Tagged('type', [
+  Event('tenant.applied', { actor, version: Count, payloadHash }),
+  Event('tenant.suspended', { actor }),
+  Event('tenant.resumed', { actor }),
+  Event('covenant.changed', { actor, covenantVersion: Count, payloadHash }),
+  Event('connector.described', { connector: Name, tools: Count, payloadHash }),
+  Event('secret.set', { actor, name: Name }),
+  Event('secret.deleted', { actor, name: Name }),
+  Event('token.issued', { actor, tokenId: Id, holder: Type.String(), roles: Type.Array(Role), expiresAt: Timestamp }),
+  Event('token.revoked', { actor, tokenId: Type.Optional(Id), holder: Type.Optional(Type.String()) }),
+  Event('account.reopened', { actor, account: Type.String() }),
+  Event('evidence.exported', { actor, filter: AnyObject, disclosed: Type.Boolean() }),
+
+  Event('run.opened', {
+    runId,
+    actor,
+    kind: RunKind,
+    owner: Type.String(),
+    parentId: Type.Optional(Id),
+    expiresAt: Timestamp,
+    payloadHash,
+  }),
+  Event('run.message_added', { runId, actor, payloadHash }),
+  Event('run.labelled', { runId, labels: Labels }),
+  Event('run.cancel_requested', { runId, actor, inFlight: Type.Array(Id) }),
+  Event('run.stopping', { runId, actor, reason: StopReason, payloadHash: Type.Optional(payloadHash) }),
+  /** `events` counts the run's events up to and including this one. */
+  Event('run.sealed', { runId, state: SealedState, events: Count }),
+
+  /** Only a parked call has an `effectId`: any other denial leaves its key unused. */
+  Event('effect.denied', {
+    ...effect,
+    ...decision,
+    runId: Type.Optional(Id),
+    effectId: Type.Optional(Id),
+    labels: Type.Optional(Labels),
+    control: ControlNumber,
+    code: ProblemCode,
+    reason: Type.Optional(Type.String()),
+    approvalId: Type.Optional(Id),
+    payloadHash,
+    payloadAt,
+  }),
+  /** `quorum` is the largest number of people that any one rule requires. */
+  Event('effect.parked', { ...effect, ...decision, ...approval, quorum: Count, toolHash: Sha256, payloadHash }),
+  Event('effect.admitted', {
+    ...effect,
+    ...decision,
+    toolHash: Sha256,
+    idempotent: Type.Boolean(),
+    approvalId: Type.Optional(Id),
+    approvers: Type.Optional(Type.Array(Type.String())),
+    payloadHash,
+    payloadAt,
+  }),
+  Event('effect.resent', { ...effect, attempt: Count }),
+  Event('effect.settled', { ...effect, state: SettledState, payloadHash }),
+  /** An `UNKNOWN` effect became known: through a person, or through a late outcome, when the actor is the system. */
+  Event('effect.resolved', { ...effect, actor, state: Choice(['SUCCEEDED', 'FAILED']), payloadHash }),
+
+  /** A vote in favour that did not yet complete the quorum. */
+  Event('approval.voted', vote),
+  Event('approval.granted', { ...vote, approvers: Type.Array(Type.String()) }),
+  Event('approval.rejected', vote),
+  Event('approval.lapsed', approval),
+]);
+export type EvidenceEvent = Static<typeof EvidenceEvent>;
+export type EventOf<Kind extends EvidenceEvent['type']> = Extract<EvidenceEvent, { type: Kind }>;
+
+/** SHA-256 of the salt followed by the payload, both as UTF-8 text. */
+export function payloadHashOf(salt: string, text: string): string {
+  return sha256(salt + text);
+}
+
+export interface BoundCall {
+  runId: string;
+  effectId: string;
+  tool: string;
+  toolHash: string;
+  payloadHash: string;
+}
+
+/** What an approval is bound to. Anyone can recompute it from the `effect.parked` events. */
+export function approvedSetHashOf(calls: BoundCall[]): string {
+  return digestOf(
+    calls.map(({ runId, effectId, tool, toolHash, payloadHash }) => ({ runId, effectId, tool, toolHash, payloadHash })),
+  );
+}

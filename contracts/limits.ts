@@ -1,0 +1,45 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+const SECOND = 1000;
+const HOUR = 3600 * SECOND;
+
+/** Every bound in the product. docs/limits.md explains each one. */
+export const limits = {
+  argumentBytes: 4 * MiB,
+  resultBytes: 16 * MiB,
+  tenantFileBytes: 4 * MiB,
+  bodyBytes: 1 * MiB,
+  secretBytes: 64 * KiB,
+  jsonDepth: 64,
+  idempotencyKeyLength: 255,
+  pageItems: 1000,
+
+  covenantRules: 10_000,
+  capabilityRules: 100,
+  connectors: 200,
+  toolsPerConnector: 5000,
+  schemaCheckMs: 1000,
+
+  runDepth: 8,
+  runsPerTree: 1000,
+  messagesPerRun: 200,
+  inFlightPerRun: 1000,
+  parkedPerRun: 1000,
+  tracedValuesPerCall: 1000,
+  trustedValuesPerResult: 1000,
+  queuedStepsPerTenant: 5000,
+  queuedBytesPerTenant: 256 * MiB,
+  dispatchAttempts: 3,
+
+  defaultToolTimeoutMs: 30 * SECOND,
+  maxToolTimeoutMs: HOUR,
+  policyTimeoutMs: 2 * SECOND,
+  leaseMs: 10 * SECOND,
+  replyWaitMs: 35 * SECOND,
+  defaultApprovalMs: 24 * HOUR,
+  defaultRunMs: 24 * HOUR,
+  maxRunMs: 30 * 24 * HOUR,
+  standingRunIdleMs: HOUR,
+  defaultTokenMs: 12 * HOUR,
+  maxTokenMs: 365 * 24 * HOUR,
+} as const;

@@ -1,0 +1,99 @@
+// What the gateway asks the policy service, and what it is told.
+import Type, { type Static } from 'typebox';
+import { ApproverRole, type Origin, Rule } from './covenant.ts';
+import { AnyObject, Choice, Count, Dictionary, Role, Sha256, Strict, ToolName } from './shapes.ts';
+import { Access } from './tenant-file.ts';
+
+/** The shape of a call's arguments, with each value replaced by its origin. One origin may stand for a whole branch. */
+export type Origins = Origin | Origins[] | { [key: string]: Origins };
+export const Origins = Type.Unsafe<Origins>({ type: ['string', 'array', 'object'] });
+
+export const Labels = Strict({ tainted: Type.Boolean(), private: Type.Boolean() });
+export type Labels = Static<typeof Labels>;
+
+/** One restriction. It answers allow, ask or deny, and the strictest layer wins. */
+export const Layer = Strict({
+  /** Names the layer in a reason: "the covenant", "the run's tools". */
+  name: Type.String(),
+  rules: Type.Array(Rule),
+  /** The verdict on a tool that no allow rule names and no other rule catches. */
+  unnamed: Choice(['allow', 'deny']),
+});
+export type Layer = Static<typeof Layer>;
+
+export const PolicyQuestion = Strict({
+  tool: Strict({ name: ToolName, access: Access }),
+  args: AnyObject,
+  origins: Origins,
+  run: Strict({ owner: Type.String(), context: AnyObject, ...Labels.properties }),
+  covenantVersion: Count,
+  /** Layers travel by digest. Control 4 reads the verdict of the first list, control 6 that of the second. */
+  covenant: Type.Array(Sha256, { minItems: 1 }),
+  capability: Type.Array(Sha256),
+  /** The layers themselves, sent when the service says that it lacks one. */
+  layers: Type.Optional(Dictionary(Sha256, Layer)),
+});
+export type PolicyQuestion = Static<typeof PolicyQuestion>;
+
+/** What one rule that asks requires. A call needs every requirement met. */
+export const Requirement = Strict({
+  rule: Type.String(),
+  reason: Type.String(),
+  roles: Type.Array(ApproverRole),
+  count: Type.Integer({ minimum: 1 }),
+  notOwner: Type.Boolean(),
+  expiresInMs: Count,
+});
+export type Requirement = Static<typeof Requirement>;
+
+export const Verdict = Strict({
+  verdict: Choice(['allow', 'ask', 'deny']),
+  /** Absent when no rule spoke. */
+  rule: Type.Optional(Type.String()),
+  /** A sentence to act on. It may quote a rule, never an argument or the run's context. */
+  reason: Type.String(),
+  /** Empty unless the verdict is `ask`. */
+  requirements: Type.Array(Requirement),
+});
+export type Verdict = Static<typeof Verdict>;
+
+export const PolicyDecision = Strict({ covenantVersion: Count, covenant: Verdict, capability: Verdict });
+export type PolicyDecision = Static<typeof PolicyDecision>;
+
+export const PolicyAnswer = Type.Union([Strict({ decision: PolicyDecision }), Strict({ missing: Type.Array(Sha256) })]);
+
+export const Action = Choice([
+  'tenant.list',
+  'tenant.create',
+  'tenant.read',
+  'tenant.apply',
+  'tenant.suspend',
+  'tool.list',
+  'secret.write',
+  'secret.list',
+  'token.issue',
+  'token.revoke',
+  'run.open',
+  'run.open_on_behalf',
+  'run.derive',
+  'run.read',
+  'run.finish',
+  'run.message',
+  'run.renew',
+  'account.reopen',
+  'effect.read',
+  'effect.resolve',
+  'approval.read',
+  'approval.decide',
+  'evidence.read',
+  'evidence.disclose',
+]);
+export type Action = Static<typeof Action>;
+
+export const RoleQuestion = Strict({ roles: Type.Array(Role), action: Action });
+
+/** How far a role reaches for an action: the whole tenant, only the caller's own runs, or nowhere. */
+export const Scope = Choice(['tenant', 'own', 'none']);
+export type Scope = Static<typeof Scope>;
+
+export const RoleAnswer = Strict({ scope: Scope });

@@ -1,0 +1,31 @@
+import Type, { type Static } from 'typebox';
+import { AnyObject, Count, Id, Label, Role, Strict, TenantId, Timestamp } from './shapes.ts';
+
+export const ISSUER = 'urn:sluice:identity';
+export const AUDIENCE = 'sluice';
+
+/** Subjects under this prefix are Sluice's own, and no person can be issued one. */
+export const RESERVED_PREFIX = 'sluice:';
+export const OPERATOR = `${RESERVED_PREFIX}operator`;
+export const SYSTEM = `${RESERVED_PREFIX}system`;
+
+/** Sluice's claims in a token, beside the registered ones. */
+export const Claims = Type.Object({
+  sub: Label,
+  roles: Type.Array(Role),
+  /** Absent only for the operator. */
+  tenant: Type.Optional(TenantId),
+  /** An agent token is bound to one run. */
+  run: Type.Optional(Id),
+  /** Who opened that run. Revoking them revokes their agents. */
+  grantor: Type.Optional(Label),
+});
+export type Claims = Static<typeof Claims>;
+
+export const SignRequest = Strict({ claims: Claims, lifetimeMs: Count });
+
+export const IssuedToken = Strict({ token: Type.String(), id: Id, expiresAt: Timestamp });
+export type IssuedToken = Static<typeof IssuedToken>;
+
+export const KeySet = Strict({ keys: Type.Array(AnyObject) });
+export type KeySet = Static<typeof KeySet>;

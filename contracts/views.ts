@@ -1,0 +1,134 @@
+// The projection model: what a client is shown. A field that a viewer may not see is absent.
+import Type, { type Static } from 'typebox';
+import { Capability } from './covenant.ts';
+import { EffectError, Progress } from './dispatch.ts';
+import { RunKind, StopReason } from './events.ts';
+import { Labels, Origins, Requirement } from './policy.ts';
+import { ControlNumber, ProblemCode } from './problems.ts';
+import {
+  AnyJson,
+  AnyObject,
+  Choice,
+  Count,
+  Id,
+  Name,
+  Sha256,
+  Strict,
+  TenantId,
+  Timestamp,
+  ToolName,
+} from './shapes.ts';
+import { Access } from './tenant-file.ts';
+
+export const RunState = Choice([
+  'RUNNING',
+  'AWAITING_APPROVAL',
+  'FINISHING',
+  'FAILING',
+  'CANCELLING',
+  'COMPLETED',
+  'FAILED',
+  'CANCELLED',
+]);
+export type RunState = Static<typeof RunState>;
+
+export const RunView = Strict({
+  id: Id,
+  state: RunState,
+  kind: RunKind,
+  request: Type.String(),
+  owner: Type.String(),
+  openedBy: Type.String(),
+  parentId: Type.Optional(Id),
+  labels: Labels,
+  ...Capability.properties,
+  context: Type.Optional(AnyObject),
+  output: Type.Optional(AnyJson),
+  stopReason: Type.Optional(StopReason),
+  openedAt: Timestamp,
+  expiresAt: Timestamp,
+  cancelRequestedAt: Type.Optional(Timestamp),
+  sealedAt: Type.Optional(Timestamp),
+});
+export type RunView = Static<typeof RunView>;
+
+export const EffectState = Choice(['AWAITING_APPROVAL', 'DENIED', 'ADMITTED', 'SUCCEEDED', 'FAILED', 'UNKNOWN']);
+export type EffectState = Static<typeof EffectState>;
+
+export const Denial = Strict({
+  control: ControlNumber,
+  code: ProblemCode,
+  reason: Type.String(),
+  rule: Type.Optional(Type.String()),
+  retryAfterSeconds: Type.Optional(Count),
+});
+export type Denial = Static<typeof Denial>;
+
+export const EffectView = Strict({
+  id: Id,
+  runId: Id,
+  tool: ToolName,
+  state: EffectState,
+  proposedAt: Timestamp,
+  covenantVersion: Count,
+  rule: Type.Optional(Type.String()),
+  /** Why a person must approve. */
+  reason: Type.Optional(Type.String()),
+  approvalId: Type.Optional(Id),
+  progress: Type.Optional(Progress),
+  result: Type.Optional(Type.Unknown()),
+  error: Type.Optional(EffectError),
+  /** Why a parked call will never run. */
+  denial: Type.Optional(Denial),
+  resolvedBy: Type.Optional(Type.String()),
+});
+export type EffectView = Static<typeof EffectView>;
+
+export const ApprovalState = Choice(['PENDING', 'APPROVED', 'REJECTED', 'LAPSED']);
+export type ApprovalState = Static<typeof ApprovalState>;
+
+export const ApprovalView = Strict({
+  id: Id,
+  runId: Id,
+  state: ApprovalState,
+  approvedSetHash: Sha256,
+  summary: Type.String(),
+  /** The request of the run that a person or backend opened. */
+  request: Type.String(),
+  requirements: Type.Array(Requirement),
+  requestedAt: Timestamp,
+  expiresAt: Timestamp,
+  votes: Type.Array(
+    Strict({
+      subject: Type.Optional(Type.String()),
+      decision: Choice(['approve', 'reject']),
+      at: Timestamp,
+      reason: Type.Optional(Type.String()),
+    }),
+  ),
+  canApprove: Type.Boolean(),
+  calls: Type.Array(Strict({ effectId: Id, tool: ToolName, args: AnyObject, origins: Origins, state: EffectState })),
+});
+export type ApprovalView = Static<typeof ApprovalView>;
+
+export const ToolView = Strict({
+  name: ToolName,
+  description: Type.Optional(Type.String()),
+  input: AnyObject,
+  access: Access,
+  idempotent: Type.Boolean(),
+});
+export type ToolView = Static<typeof ToolView>;
+
+export const TenantStatus = Strict({
+  tenant: TenantId,
+  version: Count,
+  covenantVersion: Count,
+  suspended: Type.Boolean(),
+  connectors: Type.Array(
+    Strict({ name: Name, ready: Type.Boolean(), tools: Count, warnings: Type.Array(Type.String()) }),
+  ),
+});
+export type TenantStatus = Static<typeof TenantStatus>;
+
+export const ProjectionModel = Type.Union([RunView, EffectView, ApprovalView]);

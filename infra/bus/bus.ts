@@ -1,0 +1,264 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type Call,
+  type CallName,
+  callersOf,
+  calls,
+  mayCall,
+  type ProgressOf,
+  type ReplyOf,
+  type RequestOf,
+  type Service,
+} from '#contracts/bus';
+import { Problem, type ProblemDocument } from '#contracts/problems';
+import { parse } from '#contracts/validate';
+import type { Logger } from '../log.ts';
+import { PART_BYTES, Parcels } from './parcels.ts';
+import type { Message, Transport } from './transport.ts';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+
+/** The callee gave no answer. Only when `sent` is false is it certain that it never saw the call. */
+export class NoAnswer extends Problem {
+  readonly sent: boolean;
+
+  constructor(name: CallName, sent: boolean) {
+    const service = name.split('.')[0];
+    super('unavailable', `The ${service} service ${sent ? 'did not answer in time' : 'cannot be reached'}.`, {
+      retryAfterSeconds: 1,
+    });
+    this.sent = sent;
+  }
+}
+
+export type Handler<Name extends CallName> = (
+  request: RequestOf<Name>,
+  report: (progress: ProgressOf<Name>) => void,
+) => ReplyOf<Name> | Promise<ReplyOf<Name>>;
+
+export interface CallOptions<Name extends CallName> {
+  timeoutMs?: number;
+  onProgress?: (progress: ProgressOf<Name>) => void;
+}
+
+interface Frame {
+  id: number;
+  body?: unknown;
+  progress?: unknown;
+  problem?: ProblemDocument;
+}
+
+interface Pending {
+  name: CallName;
+  /** The tag of the message that carried the call. */
+  tag?: number;
+  timer: NodeJS.Timeout;
+  onProgress?: (progress: never) => void;
+  resolve: (reply: never) => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * One replica's end of the bus: typed, validated calls. Whatever is sent to one subject in one turn of the event loop
+ * travels as one message, so every hop is batched with no timer and no help from the caller.
+ */
+export class Bus {
+  readonly #service: Service;
+  readonly #prefix: string;
+  readonly #instance = randomBytes(8).toString('hex');
+  readonly #transport: Transport;
+  readonly #parcels: Parcels;
+  readonly #log: Logger;
+  readonly #pending = new Map<number, Pending>();
+  readonly #handlers = new Map<string, Handler<CallName>>();
+  readonly #handling = new Set<Promise<void>>();
+  readonly #unsubscribes: (() => void)[] = [];
+  #outbox = new Map<string, { text: string; pending?: number }[]>();
+  #lastId = 0;
+
+  private constructor(service: Service, mesh: string, transport: Transport, log: Logger) {
+    this.#service = service;
+    this.#prefix = `sluice.${mesh}`;
+    this.#transport = transport;
+    this.#parcels = new Parcels(transport, (subject) => this.#addressFor(subject, 0));
+    this.#log = log;
+  }
+
+  /** `mesh` names the deployment, so that two of them can share a NATS server. */
+  static async open(service: Service, mesh: string, transport: Transport, log: Logger): Promise<Bus> {
+    const bus = new Bus(service, mesh, transport, log);
+    const peers = [...mayCall[service], ...callersOf(service)];
+    const direct = (peer: Service): string => `${bus.#prefix}.${peer}.${service}.direct.${bus.#instance}.*`;
+    await Promise.all(
+      peers.map((peer) => transport.subscribe(direct(peer), undefined, (message) => bus.#receive(message))),
+    );
+    return bus;
+  }
+
+  call<Name extends CallName>(
+    name: Name,
+    request: RequestOf<Name>,
+    options: CallOptions<Name> = {},
+  ): Promise<ReplyOf<Name>> {
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      this.#post(this.#subjectOf(name, this.#service), { id, body: request }, id);
+      const timer = setTimeout(
+        () => this.#take(id)?.reject(new NoAnswer(name, true)),
+        options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      );
+      this.#pending.set(id, { name, timer, onProgress: options.onProgress, resolve, reject });
+    });
+  }
+
+  /** Tells every replica of a service, and waits for none. */
+  notify<Name extends CallName>(name: Name, request: RequestOf<Name>): void {
+    this.#post(this.#subjectOf(name, this.#service), { id: 0, body: request });
+  }
+
+  /** Answers calls, sharing them with this service's other replicas. A thrown `Problem` reaches the caller as it is. */
+  async serve(handlers: { [Name in CallName]?: Handler<Name> }): Promise<void> {
+    const subscriptions = (Object.keys(handlers) as CallName[]).flatMap((name) =>
+      callersOf(this.#service).map((caller) =>
+        this.#transport.subscribe(
+          this.#subjectOf(name, caller),
+          'reply' in calls[name] ? this.#service : undefined,
+          (message) => this.#receive(message),
+        ),
+      ),
+    );
+    for (const [name, handler] of Object.entries(handlers)) this.#handlers.set(name, handler as Handler<CallName>);
+    this.#unsubscribes.push(...(await Promise.all(subscriptions)));
+  }
+
+  /** Takes no more calls, and waits until those already taken are answered. */
+  async drain(): Promise<void> {
+    for (const unsubscribe of this.#unsubscribes.splice(0)) unsubscribe();
+    await Promise.all(this.#handling);
+    this.#flush();
+  }
+
+  async close(): Promise<void> {
+    for (const [id, { name }] of this.#pending) this.#take(id)?.reject(new NoAnswer(name, true));
+    await this.#transport.close();
+  }
+
+  #subjectOf(name: CallName, caller: Service): string {
+    return `${this.#prefix}.${caller}.${name.replace('.', '.call.')}`;
+  }
+
+  #addressFor(subject: string, tag: number): string {
+    return `${this.#prefix}.${subject.split('.')[3]}.${this.#service}.direct.${this.#instance}.${tag}`;
+  }
+
+  #take(id: number): Pending | undefined {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    clearTimeout(pending?.timer);
+    return pending;
+  }
+
+  #post(subject: string, frame: Frame, pending?: number): void {
+    const entry = { text: JSON.stringify(frame), pending };
+    if (this.#outbox.size === 0) setImmediate(() => this.#flush());
+    const queued = this.#outbox.get(subject);
+    if (queued) queued.push(entry);
+    else this.#outbox.set(subject, [entry]);
+  }
+
+  #flush(): void {
+    const outbox = this.#outbox;
+    this.#outbox = new Map();
+    for (const [subject, entries] of outbox) {
+      while (entries.length > 0) {
+        // A large frame travels alone, so that it delays nobody else.
+        let length = 0;
+        const over = entries.findIndex(({ text }) => {
+          length += text.length;
+          return length > PART_BYTES / 2;
+        });
+        const batch = entries.splice(0, over < 0 ? entries.length : Math.max(over, 1));
+        const tag = ++this.#lastId;
+        for (const entry of batch) {
+          const pending = this.#pending.get(entry.pending ?? 0);
+          if (pending) pending.tag = tag;
+        }
+        try {
+          this.#parcels.send(
+            subject,
+            this.#addressFor(subject, tag),
+            Buffer.from(`[${batch.map(({ text }) => text).join(',')}]`),
+          );
+        } catch (err) {
+          this.#log.debug({ err }, 'a message could not be sent');
+          this.#undelivered(tag);
+        }
+      }
+    }
+  }
+
+  #undelivered(tag: number): void {
+    for (const [id, pending] of this.#pending) {
+      if (pending.tag === tag) this.#take(id)?.reject(new NoAnswer(pending.name, false));
+    }
+  }
+
+  #receive(delivered: Message): void {
+    try {
+      const message = this.#parcels.receive(delivered);
+      if (!message) return;
+      const [, , from, to, kind, name, tag] = message.subject.split('.');
+      if (!message.data) {
+        this.#undelivered(Number(tag));
+        return;
+      }
+      // Every reply to one replica goes to one subject, so that replies are batched too.
+      const replyTo = message.replyTo.replace(/\d+$/, '0');
+      for (const frame of JSON.parse(message.data.toString()) as Frame[]) {
+        if (kind === 'direct') this.#settle(frame, from);
+        else this.#track(this.#handle(`${to}.${name}` as CallName, frame, replyTo));
+      }
+    } catch (err) {
+      this.#log.warn({ err }, 'a message on the bus was dropped');
+    }
+  }
+
+  #track(handling: Promise<void>): void {
+    this.#handling.add(handling);
+    void handling.then(() => this.#handling.delete(handling));
+  }
+
+  async #handle(name: CallName, { id, body }: Frame, replyTo: string): Promise<void> {
+    const call: Call = calls[name];
+    try {
+      const handler = this.#handlers.get(name) as Handler<CallName>;
+      const reply = await handler(parse(call.request, body) as never, (progress) =>
+        this.#post(replyTo, { id, progress }),
+      );
+      if (call.reply) this.#post(replyTo, { id, body: reply });
+    } catch (err) {
+      if (!(err instanceof Problem)) this.#log.error({ err, call: name }, 'a call failed');
+      const problem = err instanceof Problem ? err : new Problem('internal', `The ${this.#service} service failed.`);
+      if (call.reply) this.#post(replyTo, { id, problem: problem.toJSON() });
+    }
+  }
+
+  #settle({ id, body, progress, problem }: Frame, from: string | undefined): void {
+    const pending = this.#pending.get(id);
+    // Only the service that was asked may answer.
+    if (!pending?.name.startsWith(`${from}.`)) return;
+    const call: Required<Call> = calls[pending.name] as never;
+    try {
+      if (problem) throw Problem.from(problem);
+      if (progress) pending.onProgress?.(parse(call.progress, progress) as never);
+      else {
+        pending.resolve(parse(call.reply, body) as never);
+        this.#take(id);
+      }
+    } catch (error) {
+      this.#take(id)?.reject(
+        problem ? error : new Error(`${pending.name} answered off its contract`, { cause: error }),
+      );
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import pg from 'pg';
+import type { Service } from '#contracts/bus';
+import { Problem } from '#contracts/problems';
+
+/** Stands in for a tenant where a service reads its tables that belong to none, or sweeps for due work. */
+export const PLATFORM = '*';
+
+export type Query = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[]>;
+
+/** A database server, embedded or not, reached as whichever user owns the schema. */
+export interface Server {
+  pool: pg.Pool;
+  /** The database's clock, in milliseconds. */
+  now(): number;
+  close(): Promise<void>;
+}
+
+const statementNames = new Map<string, string>();
+
+function prepared(text: string, values: unknown[]): pg.QueryConfig {
+  let name = statementNames.get(text);
+  if (!name) {
+    name = `s${statementNames.size}`;
+    statementNames.set(text, name);
+  }
+  return { name, text, values };
+}
+
+/** SQLSTATE classes that say the server is busy, restarting or gone, rather than that the statement is wrong. */
+const TRANSIENT = /^(08|25P03|40|53|55P03|57|58)/;
+
+/** The connection or the server failed. A write that ends this way may or may not have been committed. */
+export class DatabaseUnavailable extends Problem {
+  constructor(cause: unknown) {
+    super('unavailable', 'The database did not answer.', { retryAfterSeconds: 1 });
+    this.cause = cause;
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof pg.DatabaseError && !TRANSIENT.test(error.code ?? '') ? error : new DatabaseUnavailable(error);
+}
+
+/**
+ * One service's way into the database. Every statement runs as that service's role, inside a transaction that names
+ * one tenant, whatever user the connection has. Statements are prepared, so their text must not carry values.
+ */
+export class Database {
+  readonly #server: Server;
+  readonly #role: string;
+
+  constructor(server: Server, service: Service) {
+    this.#server = server;
+    this.#role = `sluice_${service}`;
+  }
+
+  now(): number {
+    return this.#server.now();
+  }
+
+  /** One statement in a transaction of its own, in one round trip. It is durable when this resolves. */
+  query<Row extends pg.QueryResultRow>(tenant: string, text: string, values: unknown[] = []): Promise<Row[]> {
+    return this.#withClient(async (client) => {
+      const { stream } = client.connection;
+      stream.cork();
+      const answers = [
+        this.#begin(client, tenant),
+        client.query<Row>(prepared(text, values)),
+        client.query('commit'),
+      ] as const;
+      stream.uncork();
+      // The connection goes back to the pool only when all three are answered.
+      await Promise.allSettled(answers);
+      const [, { rows }] = await Promise.all(answers).catch(rethrow);
+      return rows;
+    });
+  }
+
+  /** Never wait on the bus or on another query in `work`: the embedded database has one connection. */
+  transaction<Result>(tenant: string, work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#withClient(async (client) => {
+      try {
+        await this.#begin(client, tenant).catch(rethrow);
+        const result = await work(
+          async (text, values = []) => (await client.query(prepared(text, values)).catch(rethrow)).rows,
+        );
+        await client.query('commit').catch(rethrow);
+        return result;
+      } catch (error) {
+        await client.query('rollback').catch(rethrow);
+        throw error;
+      }
+    });
+  }
+
+  #begin(client: pg.PoolClient, tenant: string): Promise<unknown> {
+    return client.query(`begin; set local role ${this.#role}; set local sluice.tenant = ${pg.escapeLiteral(tenant)}`);
+  }
+
+  async #withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    const client = await this.#server.pool.connect().catch(rethrow);
+    try {
+      return await work(client);
+    } finally {
+      client.release();
+    }
+  }
+}

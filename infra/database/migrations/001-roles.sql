@@ -1,0 +1,33 @@
+-- A role and a schema for each service that keeps state. Roles belong to the server, so they may already exist.
+do $$
+declare
+  service text;
+begin
+  foreach service in array array['gateway', 'evidence', 'executor', 'identity'] loop
+    if not exists (select from pg_roles where rolname = 'sluice_' || service) then
+      begin
+        execute format('create role %I nologin', 'sluice_' || service);
+      exception when duplicate_object or unique_violation then null;
+      end;
+    end if;
+    if not pg_has_role('sluice_' || service, 'set') then
+      execute format('grant %I to current_user', 'sluice_' || service);
+    end if;
+    execute format('create schema %I', service);
+    execute format('grant usage on schema %I to %I', service, 'sluice_' || service);
+  end loop;
+end $$;
+
+-- Makes a table a tenant table: each row belongs to the transaction's tenant, and no other transaction sees it.
+create procedure sluice.isolate(target regclass) language plpgsql as $$
+begin
+  execute format($sql$alter table %s alter tenant set default current_setting('sluice.tenant')$sql$, target);
+  execute format('alter table %s enable row level security, force row level security', target);
+  execute format($sql$create policy own_tenant on %s using (tenant = current_setting('sluice.tenant', true))$sql$, target);
+end $$;
+
+-- Lets a service find which tenants have work waiting. Only for tables that hold nothing but ids, counts and times.
+create procedure sluice.allow_sweep(target regclass) language plpgsql as $$
+begin
+  execute format($sql$create policy sweep on %s for select using (current_setting('sluice.tenant', true) = '*')$sql$, target);
+end $$;

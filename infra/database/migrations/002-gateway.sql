@@ -1,0 +1,94 @@
+-- The gateway keeps its state as documents, whose shapes are in services/gateway/state/rows.ts. Generated columns
+-- serve the lists. No document holds arguments, results or requests: those are in payloads, encrypted.
+
+-- The tenant's counter row. Every commit raises its revision, and fails if that has moved since it read.
+create table gateway.tenants (tenant text primary key, revision bigint not null, doc jsonb not null) with (fillfactor = 30);
+
+create table gateway.runs (
+  tenant text,
+  id text collate "C",
+  doc jsonb not null,
+  seq bigint generated always as ((doc->'seq')::bigint) stored,
+  state text generated always as (doc->>'state') stored,
+  kind text generated always as (doc->>'kind') stored,
+  owner text generated always as (doc->>'owner') stored,
+  opener text generated always as (doc->>'opener') stored,
+  primary key (tenant, id)
+) with (fillfactor = 70);
+create index on gateway.runs (tenant, seq);
+create index on gateway.runs (state, tenant, seq);
+create index on gateway.runs (owner, tenant, seq);
+create index on gateway.runs (opener, tenant, seq);
+
+create table gateway.effects (
+  tenant text,
+  id text collate "C",
+  doc jsonb not null,
+  seq bigint generated always as ((doc->'seq')::bigint) stored,
+  run_id text collate "C" generated always as (doc->>'runId') stored,
+  unresolved boolean generated always as (doc->>'state' = 'UNKNOWN') stored,
+  primary key (tenant, id)
+) with (fillfactor = 80);
+create index on gateway.effects (run_id, seq);
+create index on gateway.effects (tenant, seq) where unresolved;
+
+create table gateway.approvals (
+  tenant text,
+  id text collate "C",
+  doc jsonb not null,
+  seq bigint generated always as ((doc->'seq')::bigint) stored,
+  run_id text collate "C" generated always as (doc->>'runId') stored,
+  state text generated always as (doc->>'state') stored,
+  primary key (tenant, id)
+);
+create index on gateway.approvals (tenant, seq);
+create index on gateway.approvals (state, tenant, seq);
+create index on gateway.approvals (run_id, seq);
+
+create table gateway.due (
+  tenant text,
+  id text collate "C",
+  doc jsonb not null,
+  at bigint generated always as ((doc->'at')::bigint) stored,
+  primary key (tenant, id)
+);
+create index on gateway.due (at);
+
+create table gateway.meters (tenant text, id text collate "C", doc jsonb not null, primary key (tenant, id)) with (fillfactor = 50);
+create table gateway.connectors (like gateway.meters including all);
+create table gateway.accounts (like gateway.meters including all);
+create table gateway.revocations (like gateway.meters including all);
+create table gateway.trusted_values (like gateway.meters including all);
+create table gateway.data_keys (like gateway.meters including all);
+
+-- What each event is about, under the event's number. Ciphertext does not compress.
+create table gateway.payloads (
+  tenant text,
+  seq bigint,
+  key text not null,
+  sealed bytea storage external not null,
+  primary key (tenant, seq)
+);
+
+-- The names alone, so that the operator can list tenants without being able to see into their rows.
+create table gateway.tenant_names (tenant text primary key);
+
+-- The identity service's public keys, kept so that tokens can be checked, and runs cancelled, while it is down.
+create table gateway.issuer_keys (issuer text primary key, key_set jsonb not null);
+
+do $$
+declare
+  name text;
+begin
+  foreach name in array array[
+    'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'meters', 'connectors', 'accounts', 'revocations',
+    'trusted_values', 'data_keys', 'payloads'
+  ] loop
+    call sluice.isolate(format('gateway.%I', name)::regclass);
+  end loop;
+end $$;
+call sluice.allow_sweep('gateway.due');
+call sluice.allow_sweep('gateway.tenant_names');
+
+grant select, insert, update, delete on all tables in schema gateway to sluice_gateway;
+revoke update on gateway.payloads from sluice_gateway;

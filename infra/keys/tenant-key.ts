@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import { seal, unseal } from './cipher.ts';
+import type { MasterKey } from './master-key.ts';
+
+/**
+ * The middle of the envelope. The master key wraps one key per tenant, and that wraps a data key for each purpose and
+ * person. Deleting a data key erases what it sealed, and changing the master key rewraps only the tenant keys.
+ */
+export class TenantKey {
+  readonly wrapped: string;
+  readonly #secret: Buffer;
+
+  private constructor(secret: Buffer, wrapped: string) {
+    this.#secret = secret;
+    this.wrapped = wrapped;
+  }
+
+  static async create(master: MasterKey, tenant: string): Promise<TenantKey> {
+    const secret = randomBytes(32);
+    return new TenantKey(secret, await master.wrap(secret, `tenant/${tenant}`));
+  }
+
+  static async open(master: MasterKey, tenant: string, wrapped: string): Promise<TenantKey> {
+    return new TenantKey(await master.unwrap(wrapped, `tenant/${tenant}`), wrapped);
+  }
+
+  /** A new data key, wrapped. `name` is its purpose, and its person if it has one: `payloads/ana`. */
+  createDataKey(name: string): string {
+    return seal(this.#secret, randomBytes(32), name).toString('base64');
+  }
+
+  openDataKey(name: string, wrapped: string): Buffer {
+    return unseal(this.#secret, Buffer.from(wrapped, 'base64'), name);
+  }
+}

@@ -1,0 +1,14 @@
+import pino, { type Logger } from 'pino';
+
+export type { Logger };
+
+/** Structured logs on standard error. They carry ids and codes, never secrets or payloads. */
+export function createLogger(level: string = process.env.SLUICE_LOG ?? 'warn'): Logger {
+  // A database error's other fields can quote the row at fault.
+  const err = (error: Error & { code?: unknown }): object => ({
+    message: error.message,
+    code: error.code,
+    stack: error.stack,
+  });
+  return pino({ level, base: undefined, serializers: { err } }, process.stderr);
+}

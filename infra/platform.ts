@@ -1,0 +1,63 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Service } from '#contracts/bus';
+import { Bus } from './bus/bus.ts';
+import { InProcessHub } from './bus/in-process.ts';
+import { Database, type Server } from './database/database.ts';
+import { migrate } from './database/migrate.ts';
+import { connectPostgres } from './database/postgres.ts';
+import { deriveKey, loadRootKey, localMasterKey } from './keys/master-key.ts';
+import type { Logger } from './log.ts';
+import type { Ground } from './service.ts';
+
+export interface PlatformOptions {
+  dataDirectory: string;
+  /** `DATABASE_URL` and `NATS_URL` choose real servers. `NATS_URL_GATEWAY` and the like give one service its own identity. */
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+}
+
+/** The database, the bus and the keys of services that share a process. */
+export interface Platform {
+  server: Server;
+  groundFor(service: Service): Promise<Ground>;
+  close(): Promise<void>;
+}
+
+async function openServer({ dataDirectory, env, log }: PlatformOptions): Promise<Server> {
+  if (env.DATABASE_URL) return connectPostgres(env.DATABASE_URL, log);
+  const { openEmbedded } = await import('./database/embedded.ts');
+  return openEmbedded(dataDirectory, log);
+}
+
+export async function openPlatform(options: PlatformOptions): Promise<Platform> {
+  const { dataDirectory, env } = options;
+  await mkdir(dataDirectory, { recursive: true, mode: 0o700 });
+  const rootKey = await loadRootKey(join(dataDirectory, 'master.key'));
+  const mesh = deriveKey(rootKey, 'mesh-name').toString('hex', 0, 4);
+  const server = await openServer(options);
+  await migrate(server).catch(async (error: unknown) => {
+    await server.close();
+    throw error;
+  });
+
+  const hub = new InProcessHub();
+  const buses: Bus[] = [];
+  return {
+    server,
+    async groundFor(service) {
+      const log = options.log.child({ service });
+      const natsUrl = env[`NATS_URL_${service.toUpperCase()}`] ?? env.NATS_URL;
+      const transport = natsUrl
+        ? await (await import('./bus/nats.ts')).connectNats(natsUrl, service, log)
+        : hub.connect(service);
+      const bus = await Bus.open(service, mesh, transport, log);
+      buses.push(bus);
+      return { bus, db: new Database(server, service), masterKey: localMasterKey(deriveKey(rootKey, service)), log };
+    },
+    async close() {
+      await Promise.all(buses.map((bus) => bus.close()));
+      await server.close();
+    },
+  };
+}

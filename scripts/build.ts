@@ -1,0 +1,21 @@
+import { existsSync } from 'node:fs';
+import { build } from 'esbuild';
+import { boundaryBreaches } from './boundaries.ts';
+
+const { metafile } = await build({
+  entryPoints: {
+    ...(existsSync('host/main.ts') && { cli: 'host/main.ts' }),
+    'embedded-worker': 'infra/database/embedded-worker.ts',
+  },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  packages: 'external',
+  metafile: true,
+});
+
+const breaches = boundaryBreaches(metafile.inputs);
+if (breaches.length > 0) throw new Error(`Boundaries are crossed:\n${breaches.join('\n')}`);
