@@ -1,0 +1,62 @@
+# What each role may do: across the `tenant`, or only to the caller's `own` runs.
+#
+# approval.decide only lets someone try. The gateway then checks the approvers that the rule itself names.
+package sluice.roles
+
+grants := {
+	"admin": {
+		"tenant": {
+			"tenant.read", "tenant.apply", "tool.list",
+			"secret.write", "secret.list", "token.issue", "token.revoke",
+			"run.open", "run.read", "run.finish", "account.reopen",
+			"effect.read", "effect.resolve", "approval.read", "approval.decide",
+			"evidence.read", "evidence.disclose",
+		},
+		"own": {"run.message", "run.renew"},
+	},
+	"approver": {
+		"tenant": {
+			"tool.list", "run.open", "run.read", "account.reopen",
+			"effect.read", "effect.resolve", "approval.read", "approval.decide",
+		},
+		"own": {"run.finish", "run.message", "run.renew"},
+	},
+	"auditor": {"tenant": {
+		"tenant.read", "tool.list", "run.read", "effect.read",
+		"approval.read", "approval.decide", "evidence.read", "evidence.disclose",
+	}},
+	"member": {
+		"tenant": {"tool.list", "run.open", "approval.decide"},
+		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
+	},
+	"backend": {
+		"tenant": {"tool.list", "run.open", "run.open_on_behalf"},
+		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
+	},
+	"agent": {
+		"tenant": {"tool.list"},
+		"own": {"run.derive", "run.read", "run.finish", "effect.read", "approval.read"},
+	},
+}
+
+# The operator may do everything else, across the tenant.
+withheld_from_operator := {"run.derive", "run.open_on_behalf"}
+
+# NoEscalation: an agent is only an agent, whatever else its token says.
+roles := ["agent"] if {
+	"agent" in input.roles
+} else := input.roles
+
+scope := "tenant" if {
+	"operator" in roles
+	not input.action in withheld_from_operator
+} else := "tenant" if {
+	granted("tenant")
+} else := "own" if {
+	granted("own")
+} else := "none"
+
+granted(reach) if {
+	some role in roles
+	input.action in grants[role][reach]
+}
