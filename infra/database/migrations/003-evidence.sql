@@ -12,6 +12,8 @@ create table evidence.events (
 );
 create index on evidence.events (run_id, seq) where run_id is not null;
 create index on evidence.events (subject, seq) where subject is not null;
+-- An ordinary effect's two events stay out of this one, and so do not pay for it.
+create index on evidence.events (type, tenant, seq) where type not in ('effect.admitted', 'effect.settled');
 call sluice.isolate('evidence.events');
 
 -- How many events each ledger has, so that one query finds those with events to fold.
@@ -19,7 +21,34 @@ create table evidence.heads (tenant text primary key, size bigint not null) with
 call sluice.isolate('evidence.heads');
 call sluice.allow_sweep('evidence.heads');
 
+-- How many of them are in the tree. It is a table of its own so that the sweep sees nothing but counts.
+create table evidence.folded (tenant text primary key, size bigint not null) with (fillfactor = 30);
+call sluice.isolate('evidence.folded');
+call sluice.allow_sweep('evidence.folded');
+
+-- The signed note for that tree, and the roots of its perfect subtrees, from which the next fold carries on.
+create table evidence.checkpoints (tenant text primary key, peaks text[] not null, note text not null)
+  with (fillfactor = 30);
+call sluice.isolate('evidence.checkpoints');
+
+-- Up to 256 neighbouring hashes at height 8 * level. A tile only grows. Hashes do not compress, so none is tried.
+create table evidence.tiles (
+  tenant text,
+  level smallint,
+  index bigint,
+  hashes bytea not null,
+  primary key (tenant, level, index)
+);
+alter table evidence.tiles alter hashes set storage external;
+call sluice.isolate('evidence.tiles');
+
+-- Each ledger's Ed25519 seed, wrapped by the evidence service's master key.
+create table evidence.signing_keys (tenant text primary key, wrapped text not null);
+call sluice.isolate('evidence.signing_keys');
+
 grant usage on schema evidence to sluice_gateway;
 grant insert on evidence.events to sluice_gateway;
 grant select, insert, update on evidence.heads to sluice_gateway;
 grant select on evidence.events, evidence.heads to sluice_evidence;
+grant select, insert, update on evidence.folded, evidence.checkpoints, evidence.tiles to sluice_evidence;
+grant select, insert on evidence.signing_keys to sluice_evidence;

@@ -1,0 +1,62 @@
+// The evidence service: it folds each tenant's events into a Merkle tree, signs it, and answers for what is in it.
+import { invalid, type Problem } from '#contracts/problems';
+import type { Ground, RunningService } from '#infra/service';
+import { Folder } from './folder.ts';
+import { consistencyPath, inclusionPath } from './proof/paths.ts';
+import { attestationText, originOf } from './proof/statements.ts';
+import { Prover } from './prover.ts';
+import { search } from './search.ts';
+import { openSigners } from './signers.ts';
+import { startSweeping } from './sweep.ts';
+
+function refuse(field: string, message: string): Problem {
+  return invalid([{ path: [field], message }]);
+}
+
+export async function startEvidence(ground: Ground): Promise<RunningService> {
+  const { bus, db } = ground;
+  const signerOf = openSigners(ground);
+  const folder = new Folder(db, signerOf);
+  const prover = new Prover(db);
+
+  /** Afterwards the tree of that size is stored, so proofs can be read from it. */
+  async function reach(tenant: string, size: number, field: string): Promise<void> {
+    const { committed, signed } = await folder.sizes(tenant);
+    if (size > committed) throw refuse(field, `must be at most ${committed}, the size of the ledger`);
+    if (size > signed) await folder.checkpoint(tenant);
+  }
+
+  await bus.serve({
+    'evidence.checkpoint': ({ tenant }) => folder.checkpoint(tenant),
+
+    async 'evidence.events'(query) {
+      const { tenant, end, prove } = query;
+      if (!prove) return { entries: await search(db, query) };
+      if (end === undefined) throw refuse('end', 'is required with prove: it is the size of the tree to prove against');
+      await reach(tenant, end, 'end');
+      const entries = await search(db, query);
+      const paths = entries.map(({ seq }) => inclusionPath(seq, end));
+      const proofs = await prover.prove(tenant, paths);
+      return { entries: entries.map((entry, at) => ({ ...entry, proof: proofs[at] })) };
+    },
+
+    async 'evidence.consistency'({ tenant, from, to }) {
+      if (from > to) throw refuse('from', `must be at most ${to}, the size of the newer tree`);
+      await reach(tenant, to, 'to');
+      return { proof: (await prover.prove(tenant, [consistencyPath(from, to)])).flat() };
+    },
+
+    async 'evidence.attest'({ tenant, digest }) {
+      // No key is made for a tenant that has no ledger.
+      await folder.sizes(tenant);
+      return { attestation: (await signerOf(tenant)).sign(attestationText(originOf(tenant), digest)) };
+    },
+  });
+  const stopSweeping = startSweeping(ground, folder);
+
+  return {
+    async stop() {
+      await Promise.all([bus.drain(), stopSweeping()]);
+    },
+  };
+}
