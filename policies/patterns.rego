@@ -16,6 +16,9 @@ fits(parts, text) := text == parts[0] if {
 
 has_ends(text, first, last) if {
 	startswith(text, first)
+	endswith(text, last)
+
+	# The two ends must not overlap. This copies the text, so it comes last.
 	endswith(trim_prefix(text, first), last)
 } else := false
 

@@ -4,11 +4,8 @@ import * as sdk from '@open-policy-agent/opa-wasm';
 // The SDK's types promise a named export that exists only on its default one.
 const { loadPolicySync } = (sdk as unknown as { default: typeof sdk }).default;
 
-const PAGE_BYTES = 64 * 1024;
-const MiB = 1024 * 1024;
-const MAX_MEMORY_BYTES = 512 * MiB;
-/** An instance's memory never shrinks, so one that has grown past this is replaced. */
-const RESTING_MEMORY_BYTES = 64 * MiB;
+/** In pages of 64 KiB: from 1 MiB to 64 MiB. What needs more takes the slow lane. */
+const MEMORY = { initial: 16, maximum: 1024 };
 
 /** The parts of the SDK's `LoadedPolicy` that are used here. */
 interface Instance {
@@ -25,14 +22,17 @@ function hostBuiltinsOf({ mem, wasmInstance: { exports } }: Instance): string[] 
   return Object.keys(JSON.parse(memory.toString('utf8', start, memory.indexOf(0, start))));
 }
 
+export function resultOf<Result>([answer]: { result: unknown }[]): Result {
+  if (!answer) throw new Error('the result is undefined');
+  return answer.result as Result;
+}
+
 export class Engine {
   readonly #wasm: Uint8Array;
-  readonly #maxMemoryBytes: number;
   #instance: Instance;
 
-  constructor(wasm: Uint8Array, maxMemoryBytes: number = MAX_MEMORY_BYTES) {
+  constructor(wasm: Uint8Array) {
     this.#wasm = wasm;
-    this.#maxMemoryBytes = maxMemoryBytes;
     this.#instance = this.#load();
   }
 
@@ -41,25 +41,17 @@ export class Engine {
   }
 
   evaluate<Result>(entrypoint: string, input: object): Result {
-    const [answer] = this.#run(entrypoint, input);
-    if (this.memoryBytes > RESTING_MEMORY_BYTES) this.#instance = this.#load();
-    if (!answer) throw new Error(`The policy left ${entrypoint} undefined.`);
-    return answer.result as Result;
-  }
-
-  #run(entrypoint: string, input: object): { result: unknown }[] {
     try {
-      return this.#instance.evaluate(input, entrypoint);
+      return resultOf(this.#instance.evaluate(input, entrypoint));
     } catch (cause) {
-      // A throw abandons the module's stack and heap midway.
+      // A throw can abandon the module's stack and heap midway.
       this.#instance = this.#load();
       throw new Error(`The policy failed in ${entrypoint}: ${cause}`, { cause });
     }
   }
 
   #load(): Instance {
-    const memory = { initial: MiB / PAGE_BYTES, maximum: this.#maxMemoryBytes / PAGE_BYTES };
-    const instance: Instance = loadPolicySync(this.#wasm, memory);
+    const instance: Instance = loadPolicySync(this.#wasm, MEMORY);
     // The SDK would notice a missing builtin only when a call reached it, and the few it supplies differ from OPA's.
     const lacking = hostBuiltinsOf(instance);
     if (lacking.length > 0) throw new Error(`The policy needs builtins that the host lacks: ${lacking.join(', ')}.`);

@@ -4,17 +4,25 @@ import { sha256 } from '#contracts/json';
 import type { Scope } from '#contracts/policy';
 import { packageFile } from '#infra/package-file';
 import type { Ground, RunningService } from '#infra/service';
-import { Decider } from './decide.ts';
+import { decide } from './decide.ts';
 import { Engine } from './engine.ts';
+import { LayerCache } from './layer-cache.ts';
+import { SlowLane } from './slow-lane.ts';
 
 export async function startPolicy({ bus, log }: Pick<Ground, 'bus' | 'log'>): Promise<RunningService> {
   const wasm = await readFile(packageFile('policies/policy.wasm'));
   const engine = new Engine(wasm);
-  const decider = new Decider(engine);
+  const slowLane = new SlowLane(wasm);
+  const cache = new LayerCache();
   await bus.serve({
-    'policy.decide': (question) => decider.decide(question),
+    'policy.decide': (question) => decide(question, { cache, engine, slowLane }),
     'policy.authorize': (question) => ({ scope: engine.evaluate<Scope>('sluice/roles/scope', question) }),
   });
   log.debug({ digest: sha256(wasm) }, 'the policy is loaded');
-  return { stop: () => bus.drain() };
+  return {
+    async stop() {
+      await bus.drain();
+      await slowLane.rest();
+    },
+  };
 }

@@ -74,7 +74,7 @@ function requirementOf(basis: Basis, tool: string): Requirement {
 }
 
 /** A verdict that no rule gave. */
-export function unruled(verdict: 'allow' | 'deny', reason: string): Verdict {
+function unruled(verdict: 'allow' | 'deny', reason: string): Verdict {
   return { verdict, reason: printable(reason), requirements: [] };
 }
 

@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { Action } from '#contracts/policy';
+import { Role } from '#contracts/shapes';
+import { usePolicy } from './harness.ts';
+
+const { call } = usePolicy();
+
+// T: the whole tenant. o: the caller's own runs. The columns: operator admin approver auditor member backend agent.
+const table = {
+  'tenant.list': 'T......',
+  'tenant.create': 'T......',
+  'tenant.read': 'TT.T...',
+  'tenant.apply': 'TT.....',
+  'tenant.suspend': 'T......',
+  'tool.list': 'TTTTTTT',
+  'secret.write': 'TT.....',
+  'secret.list': 'TT.....',
+  'token.issue': 'TT.....',
+  'token.revoke': 'TT.....',
+  'run.open': 'TTT.TT.',
+  'run.open_on_behalf': '.....T.',
+  'run.derive': '......o',
+  'run.read': 'TTTTooo',
+  'run.finish': 'TTo.ooo',
+  'run.message': 'Too.oo.',
+  'run.renew': 'Too.oo.',
+  'account.reopen': 'TTT....',
+  'effect.read': 'TTTTooo',
+  'effect.resolve': 'TTT....',
+  'approval.read': 'TTTTooo',
+  'approval.decide': 'TTTTT..',
+  'evidence.read': 'TT.T...',
+  'evidence.disclose': 'TT.T...',
+};
+const marks = { tenant: 'T', own: 'o', none: '.' };
+const markOf = async (roles, action) => marks[(await call('policy.authorize', { roles, action })).scope];
+
+test.each(Action.enum)('each role has its scope for %s', async (action) => {
+  expect((await Promise.all(Role.enum.map((role) => markOf([role], action)))).join('')).toBe(table[action]);
+});
+
+test('the widest scope among the roles wins', async () => {
+  expect(await markOf(['member', 'auditor'], 'run.read')).toBe('T');
+  expect(await markOf(['auditor', 'member'], 'run.finish')).toBe('o');
+});
+
+test('NoEscalation: an agent gains nothing from other roles, and no role gets nothing', async () => {
+  for (const action of Action.enum) {
+    expect(await markOf(Role.enum, action), action).toBe(await markOf(['agent'], action));
+    expect(await markOf([], action), action).toBe('.');
+  }
+});
