@@ -19,7 +19,7 @@ interface RuleInput {
 }
 
 /** A layer as policies/layers.rego reads it. */
-export type LayerInput = Pick<Layer, 'unnamed'> & Record<'deny' | 'ask' | 'allow', RuleInput[]>;
+type LayerInput = Pick<Layer, 'unnamed'> & Record<'deny' | 'ask' | 'allow', RuleInput[]>;
 
 /** How much of a fact is read: that it is there, its value if a scalar, its members if a list, or its origins. */
 export type Reading = 'presence' | 'value' | 'members' | 'origins';
