@@ -30,7 +30,7 @@ grants := {
 		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
 	},
 	"backend": {
-		"tenant": {"tool.list", "run.open", "run.open_on_behalf"},
+		"tenant": {"tool.list", "run.open", "run.open_on_behalf", "run.set_context"},
 		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
 	},
 	"agent": {
