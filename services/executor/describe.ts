@@ -1,0 +1,39 @@
+import { fitsPattern } from '#contracts/covenant';
+import type { DescribeRequest, Description, Tool } from '#contracts/dispatch';
+import type { JsonObject } from '#contracts/json';
+import type { Draft, Kind } from './kind.ts';
+import { referenceErrors } from './secrets/references.ts';
+import { nameFault } from './tool-name.ts';
+
+/** Turns a connector into tools, with no I/O. A connector with any error has none. */
+export function describe(kind: Kind, request: DescribeRequest): Description {
+  const { name, connector } = request;
+  const declared = Object.keys(connector.tools ?? {});
+  const { tools = [], needs, warnings = [], ...offer } = kind.describe(connector, request);
+
+  const errors = [...referenceErrors(connector, kind.secretsIn), ...offer.errors];
+  for (const key of declared) {
+    const message = nameFault(name, key.replaceAll('*', '_'));
+    if (message) errors.push({ path: ['tools', key], message });
+  }
+  if (errors.length > 0) return { tools: [], errors, warnings: [] };
+  if (needs) return { tools: [], needs: toolOf(needs, request), errors, warnings };
+
+  const names = new Set(tools.map((tool) => tool.name));
+  const unused = declared.filter((key) => !names.has(key) && !tools.some((tool) => fitsPattern(key, tool.name)));
+  return {
+    tools: tools.map((draft) => toolOf(draft, request)),
+    errors,
+    warnings: [...warnings, ...unused.map((key) => `The settings for ${name}.${key} match no tool.`)],
+  };
+}
+
+function toolOf({ name, input, settings, target }: Draft<JsonObject>, request: DescribeRequest): Tool {
+  const { access, timeoutMs, trusted, cost, ...declared } = settings;
+  return {
+    name: `${request.name}.${name}`,
+    input: input ?? { type: 'object' },
+    ...declared,
+    route: { kind: request.connector.kind, target, reach: request.reach, access, timeoutMs, trusted, cost },
+  };
+}

@@ -1,0 +1,73 @@
+import { LRUCache } from 'lru-cache';
+import type { Dispatch, Outcome, Progress } from '#contracts/dispatch';
+import { Problem } from '#contracts/problems';
+import type { Ground } from '#infra/service';
+import { Fault, notSent } from './fault.ts';
+import type { Kinds } from './kind.ts';
+import { RunningCall } from './running-call.ts';
+import type { SecretStore } from './secrets/store.ts';
+
+const ABORTED = new Fault('aborted', 'The call was aborted.');
+const STOPPED = new Fault('connection_lost', 'The executor stopped.');
+
+/** Hands each admitted call to its kind, once, and always answers with an outcome. */
+export class Dispatcher {
+  readonly #kinds: Kinds;
+  readonly #secrets: SecretStore;
+  readonly #ground: Ground;
+  readonly #running = new Set<RunningCall>();
+  /** The bus keeps no order between subjects, so an abort can overtake the dispatch that it is meant for. */
+  readonly #aborted = new LRUCache<string, true>({ max: 10_000, ttl: 60_000 });
+
+  constructor(kinds: Kinds, secrets: SecretStore, ground: Ground) {
+    this.#kinds = kinds;
+    this.#secrets = secrets;
+    this.#ground = ground;
+  }
+
+  async dispatch(dispatch: Dispatch, report: (progress: Progress) => void): Promise<Outcome> {
+    const call = new RunningCall(dispatch, report, this.#ground.db, this.#secrets);
+    this.#running.add(call);
+    void this.#run(call);
+    const outcome = await call.outcome;
+    this.#running.delete(call);
+    return outcome;
+  }
+
+  abortReads(tenant: string, effectIds: string[]): void {
+    const ids = new Set(effectIds);
+    for (const id of ids) this.#aborted.set(`${tenant} ${id}`, true);
+    for (const call of this.#running) {
+      const { dispatch } = call;
+      if (dispatch.route.access === 'read' && dispatch.tenant === tenant && ids.has(dispatch.effectId)) {
+        call.cutShort(ABORTED);
+      }
+    }
+  }
+
+  endAll(): void {
+    for (const call of this.#running) call.cutShort(STOPPED);
+  }
+
+  async #run(call: RunningCall): Promise<void> {
+    const { tenant, effectId, route } = call.dispatch;
+    try {
+      if (route.access === 'read' && this.#aborted.has(`${tenant} ${effectId}`)) throw ABORTED;
+      if (!Object.hasOwn(this.#kinds, route.kind)) throw notSent(`This executor has no ${route.kind} connectors.`);
+      call.checkDeadline();
+      call.finish(await this.#kinds[route.kind as keyof Kinds].call(route.target, call));
+    } catch (error) {
+      call.cutShort(this.#faultOf(error, effectId));
+    }
+  }
+
+  #faultOf(error: unknown, effectId: string): Fault {
+    if (error instanceof Fault) return error;
+    if (error instanceof Problem) return new Fault('connection_lost', error.message);
+    // An error's message can quote a payload. Its name and its frames cannot.
+    const { name, message, stack } = error as Error;
+    const frames = stack?.slice(stack.indexOf(message) + message.length);
+    this.#ground.log.error({ effectId, name, frames }, 'a dispatch failed');
+    return new Fault('connection_lost', 'Something went wrong inside the executor.');
+  }
+}

@@ -1,0 +1,36 @@
+import type { Ground, RunningService } from '#infra/service';
+import { describe } from './describe.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { httpKind } from './http/kind.ts';
+import type { Kinds } from './kind.ts';
+import { mcpKind } from './mcp/kind.ts';
+import { Egress, type Resolver } from './network/egress.ts';
+import { SecretStore } from './secrets/store.ts';
+
+/** `resolver` stands in for the system's DNS. */
+export async function startExecutor(ground: Ground, resolver?: Resolver): Promise<RunningService> {
+  const secrets = await SecretStore.open(ground);
+  const egress = new Egress(resolver);
+  const kinds: Kinds = { http: httpKind(egress), mcp: mcpKind(egress) };
+  const dispatcher = new Dispatcher(kinds, secrets, ground);
+
+  await ground.bus.serve({
+    'executor.describe': (request) => describe(kinds[request.connector.kind], request),
+    'executor.dispatch': (dispatch, report) => dispatcher.dispatch(dispatch, report),
+    'executor.abort': ({ tenant, effectIds }) => void dispatcher.abortReads(tenant, effectIds),
+    'executor.sealing-key': () => ({ jwk: secrets.publicJwk }),
+    'executor.set-secret': ({ tenant, name, sealed }) => secrets.set(tenant, name, sealed).then(() => ({})),
+    'executor.delete-secret': async ({ tenant, name }) => ({ deleted: await secrets.delete(tenant, name) }),
+    'executor.list-secrets': async ({ tenant }) => ({ secrets: await secrets.list(tenant) }),
+  });
+
+  return {
+    async stop() {
+      dispatcher.endAll();
+      // The outcomes of the calls just ended still have to reach the gateway.
+      await ground.bus.drain();
+      await Promise.all(Object.values(kinds).map((kind) => kind.close?.()));
+      await egress.close();
+    },
+  };
+}

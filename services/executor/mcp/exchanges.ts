@@ -1,0 +1,79 @@
+// The SDK's client speaks the protocol, but it neither says when a request is written nor keeps a response as it was
+// written. The transports do both, here: the client decides when an exchange is over, and this says what it came to.
+import type { JSONRPCMessage, TransportSendOptions } from '@modelcontextprotocol/client';
+import type { Json } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import type { Fault } from '../fault.ts';
+import { isObject, parseOrUndefined } from '../json-text.ts';
+import type { Call } from '../kind.ts';
+
+/** The longest message that is read: the largest result, and room for what is around it. */
+export const MESSAGE_BYTES = limits.resultBytes + 4096;
+
+/** A request's headers are what the client hands down to its transport, so this one names the exchange. It is never sent. */
+export const TICKET = 'sluice-exchange';
+
+/** One request that is made for a call, as opposed to those that the client makes for itself. */
+export class Exchange {
+  readonly call: Call;
+  readonly #ending = new AbortController();
+  readonly signal = this.#ending.signal;
+  id?: Json;
+  response?: string;
+  fault?: Fault;
+
+  constructor(call: Call) {
+    this.call = call;
+  }
+
+  /** Stops waiting. If the client had no answer yet, it tells the server to cancel. */
+  end(fault?: Fault): void {
+    this.fault ??= fault;
+    this.#ending.abort('Sluice is no longer waiting');
+  }
+}
+
+/** The exchanges that are open on one connection. */
+export class Exchanges {
+  readonly #byTicket = new Map<string | undefined, Exchange>();
+  readonly #byId = new Map<Json | undefined, Exchange>();
+  #lastTicket = 0;
+
+  open(exchange: Exchange): string {
+    const ticket = `${++this.#lastTicket}`;
+    this.#byTicket.set(ticket, exchange);
+    return ticket;
+  }
+
+  close(ticket: string): void {
+    this.#byId.delete(this.#byTicket.get(ticket)?.id);
+    this.#byTicket.delete(ticket);
+  }
+
+  withTicket(ticket: string): Exchange | undefined {
+    return this.#byTicket.get(ticket);
+  }
+
+  withId(id: number): Exchange | undefined {
+    return this.#byId.get(id);
+  }
+
+  /** Learns the id that the client chose for an exchange's request. */
+  sent(message: JSONRPCMessage, options?: TransportSendOptions): Exchange | undefined {
+    const exchange = this.#byTicket.get(options?.headers?.[TICKET]);
+    if (exchange && 'id' in message) {
+      exchange.id = message.id;
+      this.#byId.set(message.id, exchange);
+    }
+    return exchange;
+  }
+
+  /** Keeps a response for its exchange. Must come before the client sees the message, which it returns parsed. */
+  received(text: string): JSONRPCMessage | undefined {
+    const message = parseOrUndefined(text);
+    if (!isObject(message)) return undefined;
+    const exchange = 'method' in message ? undefined : this.#byId.get(message.id);
+    if (exchange) exchange.response ??= text;
+    return message as JSONRPCMessage;
+  }
+}

@@ -1,0 +1,86 @@
+import type { Reach } from '#contracts/dispatch';
+import type { FieldError } from '#contracts/problems';
+import type { McpConnector } from '#contracts/tenant-file';
+import { notSent } from '../fault.ts';
+import type { Call, Kind } from '../kind.ts';
+import type { Egress } from '../network/egress.ts';
+import { headerErrors, headersFor, lowerCased, urlErrors } from '../network/endpoint.ts';
+import { withDefaults } from '../settings.ts';
+import { answerTo } from './answer.ts';
+import { listTools } from './listing.ts';
+import type { Sessions } from './sessions.ts';
+import type { McpTarget, Server } from './target.ts';
+import { toolsIn } from './tools.ts';
+
+const PROTOCOL_HEADERS = /^(accept|content-type|last-event-id|mcp-.*|sluice-exchange)$/i;
+
+export function mcpKind(egress: Egress): Kind<McpConnector, McpTarget> {
+  // The SDK takes 200 ms to import, which only those who use it should pay.
+  let sessions: Promise<Sessions> | undefined;
+
+  return {
+    secretsIn: ['headers', 'env'],
+
+    describe(connector, { name, reach, listing }) {
+      const errors = errorsIn(connector, reach);
+      if (errors.length > 0) return { errors };
+      const target = { connector: name, server: serverOf(connector) };
+      if (listing !== undefined) return { errors, ...toolsIn(listing, target, connector.tools) };
+      const settings = withDefaults({ description: `Lists the tools of ${name}.`, access: 'read', idempotent: true });
+      return { errors, needs: { name: '$list', settings, target } };
+    },
+
+    async call({ connector, server, tool }, call) {
+      if (tool) call.limitSilence(tool.silenceMs);
+      else call.allowSeveralRequests();
+      const filled = await withSecrets(server, call);
+      sessions ??= import('./sessions.ts').then(({ Sessions }) => new Sessions(egress));
+      return (await sessions).use(call.dispatch, connector, filled, async (session) =>
+        tool
+          ? answerTo(await session.callTool(call, tool), session.serverInfo)
+          : listTools((cursor) => session.listPage(call, cursor)),
+      );
+    },
+
+    async close() {
+      await (await sessions)?.close();
+    },
+  };
+}
+
+function errorsIn(connector: McpConnector, reach: Reach): FieldError[] {
+  const { url, command, headers, env = {}, cwd } = connector;
+  const onlyWith = (owner: string, ...keys: (keyof McpConnector)[]): FieldError[] =>
+    keys.filter((key) => key in connector).map((key) => ({ path: [key], message: `goes only with ${owner}` }));
+
+  if (url && command) return [{ path: ['command'], message: 'cannot be given together with url' }];
+  if (url) {
+    return [
+      ...urlErrors('url', url, reach),
+      ...headerErrors(headers, PROTOCOL_HEADERS),
+      ...onlyWith('command', 'cwd', 'env'),
+    ];
+  }
+  if (!command) return [{ path: [], message: 'needs either url or command' }];
+  if (reach === 'public')
+    return [{ path: ['command'], message: 'is allowed only in a file that the operator applies' }];
+
+  const errors = onlyWith('url', 'headers');
+  if (!command[0]) errors.push({ path: ['command', 0], message: 'must name a program' });
+  for (const [key, texts] of Object.entries({ command, cwd: [cwd], env: Object.values(env) })) {
+    if (texts.some((text) => text?.includes('\0'))) errors.push({ path: [key], message: 'must not hold U+0000' });
+  }
+  return errors;
+}
+
+function serverOf({ url, headers, command, cwd, env = {} }: McpConnector): Server {
+  return command ? { command, env, ...(cwd && { cwd }) } : { url: url as string, headers: lowerCased(headers) };
+}
+
+async function withSecrets(server: Server, call: Call): Promise<Server> {
+  if ('url' in server) {
+    return { ...server, headers: await headersFor(call, server.url, server.headers) };
+  }
+  if (call.dispatch.route.reach === 'public') throw notSent('Only the operator may name a command.');
+  return { ...server, env: await call.withSecrets(server.env, JSON.stringify(server.command)) };
+}

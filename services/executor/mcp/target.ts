@@ -1,0 +1,16 @@
+import type { JsonObject } from '#contracts/json';
+
+/** Where a server is. `headers` and `env` hold references to secrets in a target, and their values in a session. */
+export type Server = RemoteServer | LocalServer;
+export type RemoteServer = { url: string; headers: Record<string, string> };
+export type LocalServer = { command: string[]; cwd?: string; env: Record<string, string> };
+
+export type UpstreamTool = {
+  name: string;
+  silenceMs: number;
+  /** The part of the tool's schema that asks for arguments to be repeated in HTTP headers. */
+  mirrored?: JsonObject;
+};
+
+/** With no `tool`, the call lists the server's tools. */
+export type McpTarget = { connector: string; server: Server; tool?: UpstreamTool };

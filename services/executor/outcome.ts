@@ -1,0 +1,29 @@
+import type { Outcome, Route } from '#contracts/dispatch';
+import { wellFormed } from './json-text.ts';
+import type { Answer } from './kind.ts';
+import type { Scrubber } from './secrets/scrubber.ts';
+import { trustedIn } from './trust.ts';
+
+const MESSAGE_LENGTH = 2000;
+
+/** Makes a kind's answer fit to leave the executor. Everything that an upstream said passes through here. */
+export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber): Outcome {
+  const { result, error } = answer;
+  const state = answer.state === 'UNKNOWN' && route.access === 'read' ? 'FAILED' : answer.state;
+  const data = state === 'SUCCEEDED' && route.trusted.length > 0 ? answer.data?.() : undefined;
+  const trust = data && trustedIn(wellFormed(scrubber.json(data.json)), route.trusted);
+  return {
+    state,
+    result: result && wellFormed(scrubber.json(result)),
+    // Scrubbed before it is shortened, or half a secret could be left.
+    error: error && { code: error.code, message: shorten(scrubber.text(error.message)).toWellFormed() },
+    trusted: trust?.values ?? [],
+    untrusted: answer.quotesUpstream && !(data?.alone && trust?.coversAll),
+    usage: state === 'FAILED' ? {} : route.cost,
+  };
+}
+
+function shorten(message: string): string {
+  if (message.length <= MESSAGE_LENGTH) return message;
+  return `${message.slice(0, MESSAGE_LENGTH / 2)} … ${message.slice(-MESSAGE_LENGTH / 2)}`;
+}

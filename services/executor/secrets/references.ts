@@ -1,0 +1,28 @@
+import type { FieldError, Path } from '#contracts/problems';
+
+const REFERENCE = /\$\{secret:([A-Za-z0-9][A-Za-z0-9_-]{0,63})\}/g;
+/** Anything that was probably meant as a reference. Sent as it stands, it would only puzzle the upstream. */
+const ATTEMPT = /\$\{\s*secrets?\b|\{secret:|\$secret:/i;
+
+export function namesIn(template: string): string[] {
+  return Array.from(template.matchAll(REFERENCE), ([, name]) => name as string);
+}
+
+export function fill(template: string, secrets: Map<string, string>): string {
+  return template.replace(REFERENCE, (_reference, name: string) => secrets.get(name) as string);
+}
+
+/** The references in a connector that are malformed, or are anywhere but under one of the `expanded` keys. */
+export function referenceErrors(value: unknown, expanded: string[], path: Path = []): FieldError[] {
+  if (typeof value === 'object' && value !== null) {
+    return Object.entries(value).flatMap(([key, member]) =>
+      referenceErrors(member, expanded, [...path, Array.isArray(value) ? Number(key) : key]),
+    );
+  }
+  if (typeof value !== 'string' || !ATTEMPT.test(value)) return [];
+  if (!expanded.includes(`${path[0]}`)) {
+    return [{ path, message: `must not refer to a secret: secrets are expanded only in ${expanded.join(' and ')}` }];
+  }
+  if (!ATTEMPT.test(value.replace(REFERENCE, ''))) return [];
+  return [{ path, message: 'must refer to a secret as ${secret:NAME}, with up to 64 letters, digits, - and _' }];
+}

@@ -1,0 +1,44 @@
+import { type JSONPath, visit } from 'jsonc-parser';
+import { limits } from '#contracts/limits';
+import { isExact } from '#contracts/strict-json';
+import { repeatsAKey } from './json-text.ts';
+
+export interface Trust {
+  values: (string | number)[];
+  /** Whether the document holds nothing but trusted fields and the way to them. */
+  coversAll: boolean;
+}
+
+/** Finds the strings and numbers at or under the trusted paths of a document. */
+export function trustedIn(json: string, paths: string[]): Trust {
+  // A repeated key is the mark of text pasted into JSON unescaped, and then a stranger may have written any field.
+  if (repeatsAKey(json)) return { values: [], coversAll: false };
+
+  const patterns = paths.map((path) => path.split('.'));
+  const values = new Set<string | number>();
+  let coversAll = true;
+  const isCovered = (path: JSONPath): boolean =>
+    patterns.some((pattern) => pattern.length <= path.length && agree(pattern, path));
+
+  visit(json, {
+    onObjectProperty(key, _offset, _length, _line, _column, pathOf) {
+      const path = [...pathOf(), key];
+      // A key that only a `*` on the way matches could be anybody's words.
+      const isNamed = (pattern: string[]): boolean => pattern[path.length - 1] === key && agree(pattern, path);
+      coversAll &&= isCovered(path) || patterns.some(isNamed);
+    },
+    onLiteralValue(value: unknown, offset, length, _line, _column, pathOf) {
+      if (value === null) return;
+      if (!isCovered(pathOf())) coversAll = false;
+      else if (values.size >= limits.trustedValuesPerResult) return;
+      else if (typeof value === 'string') values.add(value);
+      else if (typeof value === 'number' && isExact(json.slice(offset, offset + length))) values.add(value);
+    },
+  });
+  return { values: [...values], coversAll };
+}
+
+/** Whether a pattern and a path go the same way for as long as both last. */
+function agree(pattern: string[], path: JSONPath): boolean {
+  return pattern.every((segment, index) => index >= path.length || segment === '*' || segment === `${path[index]}`);
+}
