@@ -14,14 +14,15 @@ const SIZES = `
   select heads.size as committed, coalesce(folded.size, 0) as signed
   from evidence.heads left join evidence.folded using (tenant) where tenant = $1`;
 
-// Leaves are hashed where they lie: one value comes back, not a row for each event.
+// Leaves are hashed where they lie: one value comes back, not a row for each event. The bounds on seq are plain
+// columns because, under row-level security, an expression may be kept from the index.
 const READ = `
-  select heads.size as committed, signed, coalesce(peaks, '{}') as peaks, note, (
+  select heads.size as committed, signed, target, coalesce(peaks, '{}') as peaks, note, (
     select coalesce(string_agg(sha256('\\x00'::bytea || convert_to(line, 'UTF8')), '' order by seq), '')
-    from evidence.events where seq >= signed and seq < least(heads.size, signed + ${FOLD_EVENTS})
+    from evidence.events where seq >= signed and seq < target
   ) as leaves
   from evidence.heads left join evidence.folded using (tenant) left join evidence.checkpoints using (tenant),
-    coalesce(folded.size, 0) as signed
+    coalesce(folded.size, 0) as signed, least(heads.size, signed + ${FOLD_EVENTS}) as target
   where tenant = $1`;
 
 // Writes everything or nothing: nothing if another replica has moved the tree on since it was read.
@@ -45,6 +46,8 @@ interface Sizes {
 }
 
 interface Backlog extends Sizes {
+  /** The size that this fold is to reach. */
+  target: number;
   peaks: Hash[];
   note: string | null;
   leaves: Buffer;
@@ -96,7 +99,7 @@ export class Folder {
   async #fold(tenant: string): Promise<Folded> {
     const signer = await this.#signerOf(tenant);
     const [backlog] = await this.#db.query<Backlog>(tenant, READ, [tenant]);
-    const { committed, signed, peaks, note, leaves } = backlog as Backlog;
+    const { committed, signed, target, peaks, note, leaves } = backlog as Backlog;
     const tree = new Frontier(signed, peaks);
     const sign = (): Checkpoint => ({
       checkpoint: signer.sign(checkpointText({ origin: originOf(tenant), size: tree.size, root: tree.root() })),
@@ -112,7 +115,7 @@ export class Folder {
     const growth = new TileGrowth();
     const onNode = growth.add.bind(growth);
     for (const leaf of hashesIn(leaves)) tree.append(leaf, onNode);
-    if (tree.size !== Math.min(committed, signed + FOLD_EVENTS)) {
+    if (tree.size !== target) {
       throw new Error(`The ledger lacks events: it counts ${committed}, and ${signed} are signed.`);
     }
 

@@ -30,15 +30,17 @@ const IN_ORDER = searchBy('true', 'seq');
 const SIZE = 'select size from evidence.heads where tenant = $1';
 
 // Time never decreases along a ledger, so bisection does the work of an index that every event would have to pay for.
+// The middle is a column of its own because, under row-level security, an expression may be kept from the index.
 const FIRST_AT_OR_AFTER = `
-  with recursive bounds (low, high) as (
-    select $1::bigint, $2::bigint
+  with recursive bounds (low, high, middle) as (
+    select $1::bigint, $2::bigint, ($1 + $2) / 2
     union all
-    select case when early then seq + 1 else low end, case when early then high else seq end
+    select half.low, half.high, (half.low + half.high) / 2
     from bounds, lateral (
-      select seq, extract(epoch from time) * 1000 < $3 as early from evidence.events where seq = (low + high) / 2 limit 1
-    ) as middle
-    where low < high
+      select case when early then middle + 1 else low end, case when early then high else middle end
+      from (select extract(epoch from time) * 1000 < $3 as early from evidence.events where seq = middle limit 1) probe
+    ) as half (low, high)
+    where bounds.low < bounds.high
   )
   select max(low) as seq from bounds`;
 

@@ -1,8 +1,8 @@
 // How a tree is stored. Only every eighth height is kept, in rows of 256 hashes; the heights between are recomputed.
 import { HASH_BYTES, type Hash, hashesIn, nodeHash } from './proof/merkle.ts';
 
-export const TILE_HEIGHT = 8;
-export const TILE_WIDTH = 2 ** TILE_HEIGHT;
+const TILE_HEIGHT = 8;
+const TILE_WIDTH = 2 ** TILE_HEIGHT;
 
 export interface TileAddress {
   level: number;

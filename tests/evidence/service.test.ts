@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { canonical, sha256 } from '#contracts/json';
 import { createLogger } from '#infra/log';
 import { openPlatform } from '#infra/platform';
@@ -50,6 +51,43 @@ function linesOf(count) {
     }),
   );
 }
+
+// First, because a plan made while the table is all but empty is the one most likely to be wrong, and it is kept.
+test('every read of events is bounded by the index that was meant for it', async () => {
+  const sent = vi.spyOn(pg.Client.prototype, 'query');
+  await commit(gateway.db, 'plans', linesOf(3));
+  await call('checkpoint', { tenant: 'plans' });
+  for (const filter of [
+    { runId: 'r' },
+    { subject: sha256('') },
+    { type: 'run.opened' },
+    { to: '2031-01-01T00:00:00Z' },
+  ]) {
+    await events('plans', { filter });
+  }
+  const reads = sent.mock.calls.map(([query]) => query).filter(({ text }) => text?.includes('from evidence.events'));
+  sent.mockRestore();
+
+  const scans = [];
+  for (const [text, values] of new Map(reads.map(({ text, values }) => [text, values]))) {
+    const answers = await platform.server.pool.query(`
+      begin; set local role sluice_evidence; set local enable_sort = ${text.includes('string_agg')};
+      prepare planned as ${text};
+      explain (costs off) execute planned(${values.map(() => 'null')});
+      deallocate planned; rollback`);
+    const plan = answers[4].rows.map((row) => row['QUERY PLAN']).join('\n');
+    const [, index, condition] = /Scan (?:using|on) (events_\w+).*\n *Index Cond: (.*)/.exec(plan);
+    scans.push([index, ...condition.match(/(?<=\()seq \S+/g)].join(', '));
+  }
+  expect(scans).toEqual([
+    'events_pkey, seq >=, seq <',
+    'events_run_id_seq_idx, seq >=, seq <',
+    'events_subject_seq_idx, seq >=, seq <',
+    'events_type_tenant_seq_idx, seq >=, seq <',
+    'events_pkey, seq =',
+    'events_pkey, seq >=, seq <',
+  ]);
+});
 
 describe('checkpoints', () => {
   test('cover all that was committed, whichever tile the ledger ends in', async () => {
