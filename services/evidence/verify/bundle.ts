@@ -1,0 +1,69 @@
+import { Fault } from '../proof/fault.ts';
+import { Frontier, type Hash, leafHash } from '../proof/merkle.ts';
+import type { TreeHead } from '../proof/statements.ts';
+import { type Body, Findings } from './findings.ts';
+import { isCanonical, parseEvent, parseJson } from './parse.ts';
+import { broken } from './story/broken.ts';
+import { Story } from './story/story.ts';
+
+/** A whole ledger: every line is a leaf, and together they must give the checkpoint's root. */
+export class Bundle implements Body {
+  readonly #head: TreeHead;
+  readonly #older: TreeHead | undefined;
+  readonly #tree = new Frontier();
+  readonly #story = new Story('ledger');
+  readonly #findings = new Findings();
+  #rootAtOlder: Hash | undefined;
+
+  constructor(head: TreeHead, older: TreeHead | undefined) {
+    this.#head = head;
+    this.#older = older;
+  }
+
+  absorb(text: string): void {
+    this.#tree.append(leafHash(text));
+    if (this.#tree.size === this.#older?.size) this.#rootAtOlder = this.#tree.root();
+  }
+
+  examine(text: string): void {
+    const value = parseJson(text);
+    const event = parseEvent(value);
+    if (!isCanonical(text, value)) throw new Fault('The event is not in RFC 8785 form.');
+    const due = this.#tree.size - 1;
+    if (event.seq !== due) throw broken('EvidenceFirst', `event ${event.seq} stands where event ${due} is due`);
+    this.#story.tell(event);
+    this.#findings.count(event);
+  }
+
+  authenticate(): void {
+    const { size, root } = this.#head;
+    if (this.#tree.size !== size) {
+      const cause = this.#tree.size < size ? 'it was cut short or lines were dropped' : 'lines were added';
+      throw new Fault(`The checkpoint covers ${size} events and the file has ${this.#tree.size}: ${cause}.`);
+    }
+    if (this.#tree.root() !== root) {
+      throw new Fault("The events do not give the checkpoint's root: a line was changed or moved.");
+    }
+  }
+
+  conclude(): Findings {
+    const { shown, notShown } = this.#findings;
+    shown.push(`The file is the whole ledger up to its checkpoint, unchanged, as this key signed it.`);
+    if (this.#older) shown.push(this.#extends(this.#older));
+    else notShown.push('That the ledger was never rolled back or rewritten: check it against an older checkpoint.');
+    this.#findings.told(this.#story);
+    return this.#findings;
+  }
+
+  #extends({ size, root }: TreeHead): string {
+    if (size > this.#head.size) {
+      throw new Fault(
+        `The older checkpoint covers ${size} events and this bundle only ${this.#head.size}: the ledger was rolled back, or the two files are the wrong way round.`,
+      );
+    }
+    if (this.#rootAtOlder !== root) {
+      throw new Fault(`The first ${size} events do not give the older checkpoint's root: the ledger was rewritten.`);
+    }
+    return `Its first ${size} events are those that the older checkpoint covered.`;
+  }
+}

@@ -1,0 +1,48 @@
+import { BUNDLE_FORMAT, BundleHeader, EXCERPT_FORMAT, ExcerptHeader } from '#contracts/ledger';
+import { Fault } from '../proof/fault.ts';
+import type { NoteVerifier } from '../proof/note.ts';
+import { originOf, parseCheckpoint, type TreeHead } from '../proof/statements.ts';
+import { fieldsOf, parseAs } from './parse.ts';
+
+export type Header = BundleHeader | ExcerptHeader;
+
+export function parseHeader(text: string): Header {
+  const fields = fieldsOf(text);
+  if (fields.format === EXCERPT_FORMAT) return parseAs(ExcerptHeader, fields, "an excerpt's header");
+  if (fields.format !== BUNDLE_FORMAT) {
+    const hint =
+      text.trim() === '{' ? ' The file seems to have been reformatted; each value must keep to one line.' : '';
+    throw new Fault(`The file does not begin with the header of a Sluice bundle or excerpt.${hint}`);
+  }
+  // No signature covers a bundle's header, so it has one spelling, and each of its values is checked.
+  const header = parseAs(BundleHeader, fields, "a bundle's header");
+  if (JSON.stringify(header, Object.keys(BundleHeader.properties)) !== text) {
+    throw new Fault('The header was rewritten: its spacing, escapes or order of keys are not as exported.');
+  }
+  return header;
+}
+
+/** Opens a note that is part of the file. A second signature there would be a change that nothing else detects. */
+export function openOwnNote(key: NoteVerifier, note: string, what: string): string {
+  const { text, signatures } = key.open(note, what);
+  if (signatures > 1) throw new Fault(`${what} has had a signature added.`);
+  return text;
+}
+
+function headIn(text: string, key: NoteVerifier, what: string): TreeHead {
+  const head = parseCheckpoint(text);
+  if (!head) throw new Fault(`${what} is signed, but is not a checkpoint.`);
+  if (head.origin !== key.name) throw new Fault(`${what} is of ${head.origin}, but the key is that of ${key.name}.`);
+  return head;
+}
+
+export function openCheckpoint({ tenant, checkpoint }: Header, key: NoteVerifier): TreeHead {
+  if (originOf(tenant) !== key.name) {
+    throw new Fault(`The header names the tenant ${tenant}, but the key is that of ${key.name}.`);
+  }
+  return headIn(openOwnNote(key, checkpoint, 'The checkpoint'), key, 'The checkpoint');
+}
+
+export function openOlderCheckpoint(note: string, key: NoteVerifier): TreeHead {
+  return headIn(key.open(note, 'The older checkpoint').text, key, 'The older checkpoint');
+}

@@ -1,0 +1,114 @@
+// The offline verifier. It needs a file and a public key, and nothing that it imports does any I/O.
+import { BUNDLE_FORMAT } from '#contracts/ledger';
+import { Problem } from '#contracts/problems';
+import { Fault } from '../proof/fault.ts';
+import { NoteVerifier } from '../proof/note.ts';
+import { Bundle } from './bundle.ts';
+import { Excerpt } from './excerpt.ts';
+import type { Body, Counts } from './findings.ts';
+import { type Header, openCheckpoint, openOlderCheckpoint, parseHeader } from './header.ts';
+import { LineReader } from './lines.ts';
+
+export { readCheckpointNote } from './older-file.ts';
+
+const MAX_FAULT_LENGTH = 600;
+
+export interface VerifyOptions {
+  /** The ledger's verifier key. */
+  key: string;
+  /** An older signed checkpoint, which the bundle must extend. */
+  since?: string;
+}
+
+interface Sound {
+  sound: true;
+  tenant: string;
+  format: Header['format'];
+  /** How many events the checkpoint covers, and how many the file holds. */
+  size: number;
+  events: number;
+  counts: Counts;
+  /** Whole sentences, for the person who asked. */
+  shown: string[];
+  notShown: string[];
+}
+
+interface Unsound {
+  sound: false;
+  /** From 1. Absent when no one line can be blamed. */
+  line?: number;
+  fault: string;
+}
+
+export type Verification = Sound | Unsound;
+
+interface Opened {
+  header: Header;
+  size: number;
+  body: Body;
+}
+
+function open(headerLine: string, key: NoteVerifier, since: string | undefined): Opened {
+  const header = parseHeader(headerLine);
+  const head = openCheckpoint(header, key);
+  if (header.format === BUNDLE_FORMAT) {
+    const older = since === undefined ? undefined : openOlderCheckpoint(since, key);
+    return { header, size: head.size, body: new Bundle(head, older) };
+  }
+  if (since !== undefined) {
+    throw new Fault('Checking against an older checkpoint needs a whole bundle, and this file is an excerpt.');
+  }
+  return { header, size: head.size, body: new Excerpt(headerLine, header.filter, head, key) };
+}
+
+/** A fault may quote the file, so it is cut short and kept from steering a terminal. Other errors are not faults. */
+function unsound(error: unknown, line?: number): Unsound {
+  if (!(error instanceof Fault || error instanceof Problem)) throw error;
+  const fault = error.message.slice(0, MAX_FAULT_LENGTH).replace(/[\p{Cc}\p{Cf}\p{Cs}]/gu, '\ufffd');
+  return { sound: false, ...(line && { line }), fault };
+}
+
+/** Checks a bundle or an excerpt in one pass. It rejects only if `bytes` cannot be read. */
+export async function verifyEvidence(bytes: AsyncIterable<Uint8Array>, options: VerifyOptions): Promise<Verification> {
+  const reader = new LineReader();
+  let key: NoteVerifier | undefined;
+  let opened: Opened | undefined;
+  // Held to the end: only then is it known whether the ledger says this, or someone has altered the file.
+  let first: Unsound | undefined;
+
+  try {
+    await reader.read(bytes, (text) => {
+      key ??= new NoteVerifier(options.key.trim());
+      if (!opened) {
+        opened = open(text, key, options.since);
+        return;
+      }
+      opened.body.absorb(text);
+      try {
+        if (!first) opened.body.examine(text);
+      } catch (error) {
+        first = unsound(error, reader.line);
+      }
+    });
+  } catch (error) {
+    const fault = unsound(error, key && reader.line);
+    return first ?? fault;
+  }
+  if (!opened) return { sound: false, fault: 'The file is empty.' };
+
+  const { header, size, body } = opened;
+  try {
+    body.authenticate();
+  } catch (error) {
+    const altered = unsound(error);
+    return first ? { ...first, fault: `${altered.fault} The first sign of it: ${first.fault}` } : altered;
+  }
+  try {
+    if (first) return first;
+    const { events, counts, shown, notShown } = body.conclude();
+    notShown.push('Anything after the checkpoint, or anything that was done without passing through Sluice.');
+    return { sound: true, tenant: header.tenant, format: header.format, size, events, counts, shown, notShown };
+  } catch (error) {
+    return unsound(error);
+  }
+}

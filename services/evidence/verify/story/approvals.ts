@@ -1,0 +1,108 @@
+import { approvedSetHashOf, type EventOf } from '#contracts/events';
+import { broken } from './broken.ts';
+import { IdTable } from './id-table.ts';
+
+type Step = EventOf<'approval.voted' | 'approval.granted' | 'approval.rejected' | 'approval.lapsed'>;
+
+interface Approval {
+  id: string;
+  runId: string;
+  approvedSetHash: string;
+  quorum: number;
+  state: 'pending' | 'granted' | 'rejected' | 'lapsed';
+  /** Who has voted and, once it is granted, who is named as approving. */
+  people: string[];
+}
+
+function unbound(how: string): Error {
+  return broken('ApprovalBinds', how);
+}
+
+/** The life of each parked effect: voted on, decided once, and then admitted as it was parked or denied. */
+export class Approvals {
+  /** By effect, until that is admitted or denied. */
+  readonly #parked = new Map<string, Approval>();
+  readonly #ids = new IdTable();
+
+  isParked(effectId: string): boolean {
+    return this.#parked.has(effectId);
+  }
+
+  park(event: EventOf<'effect.parked'>): void {
+    const { effectId, approvalId: id, runId, approvedSetHash, quorum } = event;
+    if (this.#ids.has(id)) throw unbound(`approval ${id} is used for a second effect, ${effectId}`);
+    if (approvedSetHash !== approvedSetHashOf([event])) {
+      throw unbound(`the hash of approval ${id} is not that of the call that is parked`);
+    }
+    this.#ids.set(id);
+    this.#parked.set(effectId, { id, runId, approvedSetHash, quorum, state: 'pending', people: [] });
+  }
+
+  vote(event: EventOf<'approval.voted'>): void {
+    this.#pending(event).people.push(event.actor);
+  }
+
+  grant(event: EventOf<'approval.granted'>): void {
+    const approval = this.#pending(event);
+    const { id, quorum, people } = approval;
+    const { approvers, actor } = event;
+    if (new Set(approvers).size < approvers.length) throw unbound(`approval ${id} counts one person twice`);
+    if (approvers.length < quorum)
+      throw unbound(`approval ${id} is granted by ${approvers.length} of ${quorum} people`);
+    const absent = approvers.find((person) => person !== actor && !people.includes(person));
+    if (absent !== undefined) throw unbound(`approval ${id} counts ${absent}, who did not vote`);
+    if (!approvers.includes(actor))
+      throw unbound(`approval ${id} is granted by ${actor}, who is not among its approvers`);
+    approval.state = 'granted';
+    approval.people = approvers;
+  }
+
+  refuse(event: EventOf<'approval.rejected' | 'approval.lapsed'>): void {
+    this.#pending(event).state = event.type === 'approval.rejected' ? 'rejected' : 'lapsed';
+  }
+
+  /** Spends the approval of an admission that cites one, or that was parked. */
+  spend(event: EventOf<'effect.admitted'>): void {
+    const { effectId, approvalId, approvers } = event;
+    const approval = this.#parked.get(effectId);
+    if (!approval && approvalId === undefined) return;
+    if (!approval || approval.id !== approvalId) {
+      const cited = approvalId
+        ? `approval ${approvalId}, which was not granted for it`
+        : 'no approval, though it is parked';
+      throw unbound(`effect ${effectId} is admitted with ${cited}`);
+    }
+    const { id, state, people } = approval;
+    if (state !== 'granted') throw unbound(`effect ${effectId} is admitted while approval ${id} is ${state}`);
+    if (approvedSetHashOf([event]) !== approval.approvedSetHash) {
+      throw unbound(`effect ${effectId} is admitted as another call than the one that was approved`);
+    }
+    if (approvers && !(approvers.length === people.length && people.every((person) => approvers.includes(person)))) {
+      throw unbound(`effect ${effectId} names other approvers than those who granted approval ${id}`);
+    }
+    this.#parked.delete(effectId);
+  }
+
+  deny(effectId: string, runId: string | undefined): void {
+    const approval = this.#parked.get(effectId);
+    if (!approval || approval.runId !== runId)
+      throw unbound(`effect ${effectId} is denied but is not parked in that run`);
+    if (approval.state === 'pending')
+      throw unbound(`effect ${effectId} is denied while approval ${approval.id} is pending`);
+    this.#parked.delete(effectId);
+  }
+
+  #pending({ type, effectId, approvalId, runId, approvedSetHash }: Step): Approval {
+    const approval = this.#parked.get(effectId);
+    if (approval?.id !== approvalId || approval.runId !== runId) {
+      throw unbound(
+        `${type} is for approval ${approvalId}, on which effect ${effectId} of run ${runId} is not waiting`,
+      );
+    }
+    if (approval.state !== 'pending') throw unbound(`${type} comes after approval ${approvalId} was ${approval.state}`);
+    if (approval.approvedSetHash !== approvedSetHash) {
+      throw unbound(`${type} is for another hash than that of approval ${approvalId}`);
+    }
+    return approval;
+  }
+}

@@ -1,0 +1,106 @@
+import type { EventOf } from '#contracts/events';
+import { broken } from './broken.ts';
+import { IdTable } from './id-table.ts';
+
+export interface Run {
+  id: string;
+  parent: Run | undefined;
+  /** How many events it has had, and so the next one's `runSeq`. */
+  events: number;
+  cancelled: boolean;
+  stopping: boolean;
+  openChildren: number;
+  unsettledEffects: number;
+}
+
+/** The life of each run: opened, numbered without gaps, perhaps cancelled or stopped, and sealed once. */
+export class Runs {
+  readonly #open = new Map<string, Run>();
+  /** Of a sealed run, only its count of events is kept. */
+  readonly #sealed = new IdTable();
+  readonly #seesParents: boolean;
+
+  constructor(seesParents: boolean) {
+    this.#seesParents = seesParents;
+  }
+
+  get unsealed(): number {
+    return this.#open.size;
+  }
+
+  open({ runId, parentId }: EventOf<'run.opened'>): void {
+    if (this.#open.has(runId) || this.#sealed.has(runId)) throw broken('Terminates', `run ${runId} is opened twice`);
+    const parent =
+      parentId !== undefined && this.#seesParents ? this.working(parentId, 'a child is opened') : undefined;
+    if (parent) parent.openChildren++;
+    const run = {
+      id: runId,
+      parent,
+      events: 0,
+      cancelled: false,
+      stopping: false,
+      openChildren: 0,
+      unsettledEffects: 0,
+    };
+    this.#open.set(runId, run);
+  }
+
+  /** Takes the run's next number. */
+  count(runId: string, runSeq: number | undefined): void {
+    const run = this.#open.get(runId);
+    const due = run?.events ?? this.#sealed.get(runId);
+    if (due === undefined) throw broken('EvidenceFirst', `run ${runId} has an event before it was opened`);
+    if (runSeq !== due) {
+      throw broken('EvidenceFirst', `run ${runId} has runSeq ${runSeq ?? 'missing'} where ${due} is due`);
+    }
+    if (run) run.events++;
+    else this.#sealed.set(runId, due + 1);
+  }
+
+  /** The run, which must not be sealed for an event of this type. */
+  living(runId: string, type: string): Run {
+    const run = this.#open.get(runId);
+    if (!run) throw broken('Terminates', `${type} follows the seal of run ${runId}`);
+    return run;
+  }
+
+  /** The run, which like all its ancestors must still be taking work for `what` to happen. */
+  working(runId: string, what: string): Run {
+    const run = this.#open.get(runId);
+    if (!run) {
+      const state = this.#sealed.has(runId) ? 'is sealed' : 'was never opened';
+      throw broken('CancelFence', `${what} in run ${runId}, which ${state}`);
+    }
+    for (let above: Run | undefined = run; above; above = above.parent) {
+      if (!above.cancelled && !above.stopping) continue;
+      const who = above === run ? 'it' : `its ancestor ${above.id}`;
+      throw broken(
+        'CancelFence',
+        `${what} in run ${runId} after ${who} was ${above.cancelled ? 'cancelled' : 'stopped'}`,
+      );
+    }
+    return run;
+  }
+
+  seal({ type, runId, state, events }: EventOf<'run.sealed'>): void {
+    const run = this.living(runId, type);
+    const { parent, cancelled, stopping } = run;
+    if (events !== run.events) {
+      throw broken('EvidenceFirst', `the seal of run ${runId} counts ${events} events, but it has had ${run.events}`);
+    }
+    if (run.openChildren > 0) throw broken('Terminates', `run ${runId} is sealed before its children`);
+    if (run.unsettledEffects > 0) throw broken('Terminates', `run ${runId} is sealed before its effects are settled`);
+    if (cancelled !== (state === 'CANCELLED')) {
+      throw broken('CancelFence', `run ${runId} is sealed as ${state} ${cancelled ? 'after' : 'without'} a cancel`);
+    }
+    if (!cancelled && (parent?.cancelled || (parent?.stopping && !stopping))) {
+      throw broken(
+        'CancelFence',
+        `run ${runId} is sealed as ${state}, untouched by the end of its parent ${parent.id}`,
+      );
+    }
+    if (parent) parent.openChildren--;
+    this.#open.delete(runId);
+    this.#sealed.set(runId, events);
+  }
+}

@@ -1,0 +1,118 @@
+import type { EventOf, EvidenceEvent } from '#contracts/events';
+import { type AnyEvent, isKnown } from '../parse.ts';
+import { Approvals } from './approvals.ts';
+import { broken } from './broken.ts';
+import { Effects } from './effects.ts';
+import { type Run, Runs } from './runs.ts';
+
+/**
+ * Follows events in ledger order and throws at the first that Sluice promises never to write. It is told either a whole
+ * ledger or all of one run, in which case that run's parent and children, and the tenant's state, are out of sight.
+ */
+export class Story {
+  readonly scope: 'ledger' | 'run';
+  readonly #runs: Runs;
+  readonly #effects = new Effects();
+  readonly #approvals = new Approvals();
+  #suspended = false;
+  #time = '';
+  #timeMs = -Infinity;
+
+  constructor(scope: 'ledger' | 'run') {
+    this.scope = scope;
+    this.#runs = new Runs(scope === 'ledger');
+  }
+
+  get unfinished(): { runs: number; effects: number } {
+    return { runs: this.#runs.unsealed, effects: this.#effects.withoutOutcome };
+  }
+
+  tell(event: AnyEvent): void {
+    if (event.time !== this.#time) this.#passTime(event.time);
+    const known = isKnown(event);
+    if (known && event.type === 'run.opened') this.#runs.open(event);
+    // An event of a later release's type takes a number in its run like any other.
+    const { runId, runSeq }: AnyEvent = event;
+    if (runId !== undefined && (known || runSeq !== undefined)) this.#runs.count(runId, runSeq);
+    if (known) this.#follow(event);
+  }
+
+  #passTime(time: string): void {
+    const ms = Date.parse(time);
+    if (!(ms >= this.#timeMs)) throw broken('EvidenceFirst', `the time ${time} does not follow ${this.#time}`);
+    this.#time = time;
+    this.#timeMs = ms;
+  }
+
+  #follow(event: EvidenceEvent): void {
+    switch (event.type) {
+      case 'tenant.suspended':
+      case 'tenant.resumed':
+        this.#suspended = event.type === 'tenant.suspended';
+        break;
+
+      case 'run.message_added':
+        this.#living(event);
+        break;
+      case 'run.cancel_requested':
+        this.#living(event).cancelled = true;
+        break;
+      case 'run.stopping':
+        this.#living(event).stopping = true;
+        break;
+      case 'run.sealed':
+        this.#runs.seal(event);
+        break;
+
+      case 'effect.parked':
+        this.#fence(event, 'an effect is parked');
+        this.#effects.take(event);
+        this.#approvals.park(event);
+        break;
+      case 'effect.admitted': {
+        const run = this.#fence(event, 'an effect is admitted');
+        if (!this.#approvals.isParked(event.effectId)) this.#effects.take(event);
+        this.#approvals.spend(event);
+        this.#effects.admit(event, run);
+        break;
+      }
+      case 'effect.denied':
+        if (event.effectId !== undefined) this.#approvals.deny(event.effectId, event.runId);
+        break;
+      case 'effect.resent':
+        this.#fence(event, 'an effect is sent again');
+        this.#effects.resend(event);
+        break;
+      case 'effect.settled':
+        this.#living(event);
+        this.#effects.settle(event);
+        break;
+      case 'effect.resolved':
+        this.#effects.resolve(event);
+        break;
+
+      case 'approval.voted':
+        this.#living(event);
+        this.#approvals.vote(event);
+        break;
+      case 'approval.granted':
+        this.#living(event);
+        this.#approvals.grant(event);
+        break;
+      case 'approval.rejected':
+      case 'approval.lapsed':
+        this.#living(event);
+        this.#approvals.refuse(event);
+        break;
+    }
+  }
+
+  #living({ runId, type }: { runId: string; type: string }): Run {
+    return this.#runs.living(runId, type);
+  }
+
+  #fence({ runId }: EventOf<'effect.parked' | 'effect.admitted' | 'effect.resent'>, what: string): Run {
+    if (this.#suspended) throw broken('NoBypass', `${what} in run ${runId} while the tenant is suspended`);
+    return this.#runs.working(runId, what);
+  }
+}
