@@ -18,7 +18,7 @@ export const limits = {
   capabilityRules: 100,
   connectors: 200,
   toolsPerConnector: 5000,
-  schemaCheckMs: 1000,
+  schemaCheckMs: 500,
 
   runDepth: 8,
   runsPerTree: 1000,

@@ -52,6 +52,8 @@ export interface Operation {
   maxBodyBytes?: number;
   idempotencyKey?: 'required' | 'optional';
   status?: number;
+  /** The answer is a 202 while its `state` is one of these. */
+  acceptedWhile?: readonly string[];
   /** A JSON answer has a schema. A streamed one has a media type. */
   response?: TSchema;
   stream?: 'text/event-stream' | 'application/jsonl';
@@ -72,6 +74,10 @@ const evidenceFilter = {
   to: Type.Optional(Moment),
 };
 
+const waiting = Strict({
+  /** How many seconds the answer may wait for the effect to settle. */
+  wait: Type.Optional(Type.Integer({ minimum: 0, maximum: 60 })),
+});
 const ofTenant = Strict({ tenant: TenantId });
 const ofSecret = Strict({ name: Name });
 const ofRun = Strict({ runId: Id });
@@ -294,6 +300,8 @@ export const operations = {
     path: '/v1/effects',
     action: 'gate',
     idempotencyKey: 'required',
+    query: waiting,
+    acceptedWhile: ['AWAITING_APPROVAL', 'ADMITTED'],
     body: Strict({ tool: ToolName, args: Type.Optional(AnyObject) }),
     // Room for a client that escapes every character outside ASCII.
     maxBodyBytes: 3 * limits.argumentBytes + 1024,
@@ -313,6 +321,7 @@ export const operations = {
     path: '/v1/effects/:id',
     action: 'effect.read',
     params: byId,
+    query: waiting,
     response: EffectView,
   },
   resolveEffect: {

@@ -75,6 +75,7 @@ export const Action = Choice([
   'token.revoke',
   'run.open',
   'run.open_on_behalf',
+  'run.set_context',
   'run.derive',
   'run.read',
   'run.finish',

@@ -19,7 +19,7 @@ const table = {
   'token.revoke': 'TT.....',
   'run.open': 'TTT.TT.',
   'run.open_on_behalf': '.....T.',
-  'run.set_context': 'T....T.',
+  'run.set_context': 'TT...T.',
   'run.derive': '......o',
   'run.read': 'TTTTooo',
   'run.finish': 'TTo.ooo',

@@ -13,12 +13,14 @@ create table gateway.runs (
   kind text generated always as (doc->>'kind') stored,
   owner text generated always as (doc->>'owner') stored,
   opener text generated always as (doc->>'opener') stored,
+  root_id text collate "C" generated always as (doc->'lineage'->>0) stored,
   primary key (tenant, id)
 ) with (fillfactor = 70);
 create index on gateway.runs (tenant, seq);
 create index on gateway.runs (state, tenant, seq);
 create index on gateway.runs (owner, tenant, seq);
 create index on gateway.runs (opener, tenant, seq);
+create index on gateway.runs (root_id, seq);
 
 create table gateway.effects (
   tenant text,
@@ -29,6 +31,7 @@ create table gateway.effects (
   unresolved boolean generated always as (doc->>'state' = 'UNKNOWN') stored,
   primary key (tenant, id)
 ) with (fillfactor = 80);
+create index on gateway.effects (tenant, seq);
 create index on gateway.effects (run_id, seq);
 create index on gateway.effects (tenant, seq) where unresolved;
 

@@ -1,0 +1,105 @@
+import type { TSchema } from 'typebox';
+import { limits } from './limits.ts';
+import { CONTRACTS_VERSION, portable } from './messages.ts';
+import { type Operation, operations, TENANT_HEADER } from './operations.ts';
+import { ProblemDocument } from './problems.ts';
+import { TenantId } from './shapes.ts';
+import { TenantFile } from './tenant-file.ts';
+import { ApprovalView, EffectView, RunView, TenantStatus } from './views.ts';
+
+const components: Record<string, TSchema> = {
+  Run: RunView,
+  Effect: EffectView,
+  Approval: ApprovalView,
+  TenantFile,
+  TenantStatus,
+  Problem: ProblemDocument,
+};
+
+/** With a reference in place of each shape that has a name. */
+function referring(schema: TSchema): object {
+  const names = new Map(
+    Object.entries(components).map(([name, component]) => [JSON.stringify(portable(component)), name]),
+  );
+  return JSON.parse(JSON.stringify(portable(schema)), (_key, value) => {
+    const name = value?.type === 'object' && names.get(JSON.stringify(value));
+    return name ? { $ref: `#/components/schemas/${name}` } : value;
+  });
+}
+
+function parametersOf(place: 'path' | 'query', schema: TSchema | undefined): object[] {
+  const { properties = {}, required = [] } = (schema ?? {}) as { properties?: object; required?: string[] };
+  return Object.entries(properties).map(([name, property]) => ({
+    name,
+    in: place,
+    required: required.includes(name),
+    schema: property,
+  }));
+}
+
+function describe(operationId: string, operation: Operation): object {
+  const { summary, params, query, body, idempotencyKey, status = 200, acceptedWhile, response, stream } = operation;
+  const content = response
+    ? { 'application/json': { schema: referring(response) } }
+    : { [`${stream}`]: { schema: { type: 'string' } } };
+  const key = {
+    name: 'Idempotency-Key',
+    in: 'header',
+    required: idempotencyKey === 'required',
+    schema: { type: 'string', minLength: 1, maxLength: limits.idempotencyKeyLength },
+  };
+  return {
+    operationId,
+    summary,
+    parameters: [
+      ...parametersOf('path', params),
+      ...parametersOf('query', query),
+      ...(idempotencyKey ? [key] : []),
+      { $ref: '#/components/parameters/Tenant' },
+    ],
+    requestBody: body && { required: true, content: { 'application/json': { schema: referring(body) } } },
+    responses: {
+      [status]: { description: 'Done.', content },
+      ...(acceptedWhile && { 202: { description: `The state is ${acceptedWhile.join(' or ')}.`, content } }),
+      default: { $ref: '#/components/responses/Problem' },
+    },
+  };
+}
+
+export function openApiDocument(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [id, operation] of Object.entries<Operation>(operations)) {
+    for (const [operationId, path] of [
+      [id, operation.path],
+      [`${id}Alias`, operation.alias],
+    ] as const) {
+      const template = path?.replace(/:(\w+)/g, '{$1}');
+      if (template)
+        paths[template] = { ...paths[template], [operation.method.toLowerCase()]: describe(operationId, operation) };
+    }
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Sluice', version: CONTRACTS_VERSION },
+    security: [{ bearer: [] }],
+    paths,
+    components: {
+      securitySchemes: { bearer: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT' } },
+      parameters: {
+        Tenant: {
+          name: TENANT_HEADER,
+          in: 'header',
+          description: 'The tenant that the operator is acting in.',
+          schema: TenantId,
+        },
+      },
+      responses: {
+        Problem: {
+          description: 'A refusal or a fault.',
+          content: { 'application/problem+json': { schema: referring(ProblemDocument) } },
+        },
+      },
+      schemas: Object.fromEntries(Object.entries(components).map(([name, schema]) => [name, portable(schema)])),
+    },
+  };
+}

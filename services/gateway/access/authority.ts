@@ -1,0 +1,61 @@
+import { limits } from '#contracts/limits';
+import type { Action, Scope } from '#contracts/policy';
+import { Problem } from '#contracts/problems';
+import type { Bus } from '#infra/bus/bus';
+import { requireUnrevoked } from '../gate/1-authentication.ts';
+import type { Lanes } from '../state/lanes.ts';
+import { type Caller, type Credential, isAgent } from './credential.ts';
+
+/** Decides who may do what outside the gate. Roles are the policy service's to judge, with the one exception of cancel. */
+export class Authority {
+  readonly #bus: Bus;
+  readonly #lanes: Lanes;
+
+  constructor(bus: Bus, lanes: Lanes) {
+    this.#bus = bus;
+    this.#lanes = lanes;
+  }
+
+  /** How far the credential reaches for this action. Throws if it is nowhere. */
+  async require(credential: Credential, action: Action | 'cancel'): Promise<Scope> {
+    const scope = action === 'cancel' ? cancelScope(credential) : await this.#ask(credential, action);
+    if (scope !== 'none') return scope;
+    throw new Problem(
+      'forbidden',
+      `${credential.roles.length > 0 ? `The role ${credential.roles.join(', ')}` : 'A token with no role'} does not allow ${action}.`,
+    );
+  }
+
+  async enter(credential: Credential, tenant: string, action: Action | 'cancel'): Promise<Caller> {
+    const standing = await this.#lanes.run(
+      tenant,
+      (state) => {
+        requireUnrevoked(state, credential);
+        const ownRunId = isAgent(credential)
+          ? (credential.runId ?? state.tables.accounts.find(credential.subject)?.runId)
+          : undefined;
+        return { key: state.key, ownRunId, rootId: ownRunId && state.runs.find(ownRunId)?.lineage[0] };
+      },
+      { urgent: action === 'cancel' },
+    );
+    return { ...credential, ...standing, tenant, scope: await this.require(credential, action) };
+  }
+
+  async #ask({ roles }: Credential, action: Action): Promise<Scope> {
+    try {
+      return (await this.#bus.call('policy.authorize', { roles, action }, { timeoutMs: limits.policyTimeoutMs })).scope;
+    } catch {
+      throw new Problem('policy_unavailable', 'The policy service did not answer, so nothing was done.', {
+        retryAfterSeconds: 1,
+      });
+    }
+  }
+}
+
+/** Decided here so that a run can be cancelled while every other service is down. */
+function cancelScope(credential: Credential): Scope {
+  if (isAgent(credential) || credential.roles.length === 0) return 'none';
+  return credential.roles.some((role) => role === 'operator' || role === 'admin' || role === 'approver')
+    ? 'tenant'
+    : 'own';
+}

@@ -1,0 +1,42 @@
+import type { Scope } from '#contracts/policy';
+import type { Role } from '#contracts/shapes';
+import type { TenantKey } from '#infra/keys/tenant-key';
+import type { RunRow } from '../state/rows.ts';
+
+/** What a verified token says. */
+export interface Credential {
+  tokenId: string;
+  subject: string;
+  roles: Role[];
+  issuedAt: number;
+  expiresAt: number;
+  /** Absent only for the operator. */
+  tenant?: string;
+  /** The run that an agent token is bound to. An agent account has none: it uses its standing run. */
+  runId?: string;
+  grantor?: string;
+}
+
+/** A credential at work in one tenant, on one action. */
+export interface Caller extends Credential {
+  tenant: string;
+  scope: Scope;
+  key: TenantKey;
+  /** For an agent of either kind, its current run and that run's root. */
+  ownRunId?: string;
+  rootId?: string;
+}
+
+export function isAgent({ roles }: Credential): boolean {
+  return roles.includes('agent');
+}
+
+/** Whether a run is the caller's own: a person's if they own or opened it, an agent's if it is its run or a descendant. */
+export function owns(caller: Caller, run: RunRow): boolean {
+  if (isAgent(caller)) return caller.ownRunId !== undefined && run.lineage.includes(caller.ownRunId);
+  return run.owner === caller.subject || run.opener === caller.subject;
+}
+
+export function reaches(caller: Caller, run: RunRow): boolean {
+  return caller.scope === 'tenant' || owns(caller, run);
+}

@@ -1,0 +1,22 @@
+import type { Requirement } from '#contracts/policy';
+import type { RunRow, Vote } from '../state/rows.ts';
+
+type Person = Pick<Vote, 'subject' | 'roles'>;
+
+/** Whether this person's vote counts towards a requirement. The operator votes as an admin; agents and backends never do. */
+export function isEligible({ subject, roles }: Person, requirement: Requirement, run: RunRow): boolean {
+  if (roles.includes('agent') || roles.every((role) => role === 'backend')) return false;
+  const isOwner = subject === run.owner;
+  if (requirement.notOwner && (isOwner || subject === run.opener)) return false;
+  return requirement.roles.some((role) =>
+    role === 'owner' ? isOwner : roles.includes(role) || (role === 'admin' && roles.includes('operator')),
+  );
+}
+
+/** Whether every rule that asked has its number of distinct people. */
+export function isQuorate(votes: Vote[], requirements: Requirement[], run: RunRow): boolean {
+  return requirements.every((requirement) => {
+    const counted = votes.filter((vote) => vote.decision === 'approve' && isEligible(vote, requirement, run));
+    return new Set(counted.map(({ subject }) => subject)).size >= requirement.count;
+  });
+}

@@ -1,0 +1,73 @@
+import { canonical } from '#contracts/json';
+import { Problem } from '#contracts/problems';
+import type { Credential } from '../access/credential.ts';
+import { requireActive } from '../gate/2-tenant.ts';
+import { wake } from '../runs/tree.ts';
+import { newPayload } from '../state/payload.ts';
+import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { aboutApproval, denyParked } from './close.ts';
+import { isEligible, isQuorate } from './quorum.ts';
+
+/** How long the gateway that took the last vote has to itself, before any other may redeem the grant. */
+export const GRANT_LEASE_MS = 1000;
+
+export interface Ballot {
+  decision: Vote['decision'];
+  approvedSetHash: string;
+  reason?: string;
+}
+
+export function mayVote(voter: Credential, approval: ApprovalRow, run: RunRow): boolean {
+  return approval.requirements.some((requirement) => isEligible(voter, requirement, run));
+}
+
+export function hasVoted({ subject }: Credential, approval: ApprovalRow): boolean {
+  return approval.votes.some((vote) => vote.subject === subject);
+}
+
+/** The first decision stands: saying the same again changes nothing, and saying the opposite is refused. */
+export function castVote(
+  state: TenantState,
+  approval: ApprovalRow,
+  voter: Credential,
+  { decision, approvedSetHash, reason }: Ballot,
+): void {
+  const run = state.runs.get(approval.runId);
+  if (!mayVote(voter, approval, run))
+    throw new Problem('forbidden', 'The rule that asked does not name you as an approver.');
+  if (approvedSetHash !== approval.approvedSetHash)
+    throw new Problem('hash_mismatch', 'Read the approval again, and send the hash of what you saw.');
+  if (approval.state === (decision === 'approve' ? 'APPROVED' : 'REJECTED')) return;
+  if (approval.state === 'APPROVED' || approval.state === 'REJECTED')
+    throw new Problem('already_decided', `It was already ${approval.state.toLowerCase()}.`);
+  if (approval.state === 'LAPSED' || state.now >= approval.expiresAt)
+    throw new Problem('too_late', 'It expired, or its run was stopped. The call did not run.');
+  if (decision === 'approve' && hasVoted(voter, approval)) return;
+  if (decision === 'approve') requireActive(state);
+
+  const payload = reason === undefined ? undefined : newPayload(canonical({ reason }));
+  const votes = [
+    ...approval.votes,
+    { subject: voter.subject, roles: voter.roles, decision, at: state.now, reasonSeq: payload && state.head.size },
+  ];
+  const about = { ...aboutApproval(state, approval), actor: voter.subject, payloadHash: payload?.hash };
+
+  if (decision === 'reject') {
+    state.record({ type: 'approval.rejected', ...about }, payload);
+    state.approvals.update(approval.id, { votes, state: 'REJECTED' });
+    denyParked(
+      state,
+      approval,
+      { control: 5, code: 'approval_rejected', reason: 'A person rejected this call. Do not propose it again.' },
+      voter.subject,
+    );
+  } else if (isQuorate(votes, approval.requirements, run)) {
+    state.record({ type: 'approval.granted', ...about, approvers: votes.map(({ subject }) => subject) }, payload);
+    state.approvals.update(approval.id, { votes, state: 'APPROVED' });
+    wake(state, run.id, state.now + GRANT_LEASE_MS);
+  } else {
+    state.record({ type: 'approval.voted', ...about }, payload);
+    state.approvals.update(approval.id, { votes });
+  }
+}

@@ -1,0 +1,169 @@
+// What becomes of an admitted effect. It is FAILED, and its reservation released, only when it is known not to have
+// happened. When that cannot be known it is UNKNOWN, and stays so until a late outcome or a person resolves it.
+import type { Outcome, Progress } from '#contracts/dispatch';
+import { canonical } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import { SYSTEM } from '#contracts/tokens';
+import { randomNonce } from '#infra/keys/cipher';
+import { isRevoked } from '../gate/1-authentication.ts';
+import { settleHolds } from '../gate/meters.ts';
+import { trust } from '../gate/origins.ts';
+import { recordedCallOf } from '../gate/proposal.ts';
+import { type Admitted, attemptOf } from '../gate/verdicts.ts';
+import { sealIfDrained } from '../runs/stop.ts';
+import { findClosed, raiseLabels } from '../runs/tree.ts';
+import { type HashedPayload, newPayload } from '../state/payload.ts';
+import type { EffectRow, Flight } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { findTool } from '../tenants/catalog.ts';
+import { encodeAnswer } from './outcome-payload.ts';
+
+/** An outcome with its payload, which is made once however often the step runs. */
+export type Report = Outcome & { payload: HashedPayload };
+
+export interface Settlement {
+  effect: EffectRow;
+  /** Whether the report is now the effect's recorded outcome. */
+  taken?: boolean;
+  /** The next attempt, if the tool is idempotent and this one left it in doubt. */
+  again?: Admitted;
+}
+
+export function reportOf(outcome: Outcome): Report {
+  return { ...outcome, payload: newPayload(encodeAnswer(outcome)) };
+}
+
+/** An outcome that the gateway arrives at itself, with no word from the upstream. */
+export function silence(state: Outcome['state'], error: Outcome['error']): Report {
+  return reportOf({ state, error, trusted: [], untrusted: false, usage: {} });
+}
+
+function about({ id: effectId, runId, tool, subject }: EffectRow): {
+  effectId: string;
+  runId: string;
+  tool: string;
+  subject?: string;
+} {
+  return { effectId, runId, tool, subject };
+}
+
+/** Labels and trusted values are committed with the outcome, so before any byte of it can reach an agent. */
+function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: Report): EffectRow['labels'] {
+  const run = state.runs.get(effect.runId);
+  const labels = {
+    tainted: effect.labels?.tainted || report.untrusted || (report.trusted.length > 0 && !flight.trusting),
+    private: effect.labels?.private || (flight.private && (report.result !== undefined || report.untrusted)),
+  };
+  if (flight.trusting) trust(state, run, report.trusted);
+  raiseLabels(state, run, labels);
+  return labels;
+}
+
+/** Sends an idempotent call again, but only if nothing that admitted it has changed. */
+function resend(state: TenantState, effect: EffectRow, flight: Flight, leaseMs: number): Settlement | undefined {
+  if (!flight.idempotent || flight.attempts >= limits.dispatchAttempts || !effect.proposer) return undefined;
+  const tool = findTool(state, effect.tool);
+  if (tool?.hash !== effect.toolHash || state.head.covenantVersion !== effect.covenantVersion || state.head.suspended)
+    return undefined;
+  if (findClosed(state, state.runs.get(effect.runId)) || isRevoked(state, effect.proposer)) return undefined;
+
+  const attempts = flight.attempts + 1;
+  state.record({ type: 'effect.resent', ...about(effect), attempt: attempts });
+  const resent = state.effects.update(effect.id, {
+    flight: { ...flight, attempts, nonce: randomNonce(12).toString('base64url'), leaseEnd: state.now + leaseMs },
+  });
+  return { effect: resent, again: attemptOf(state, resent, tool, canonical(recordedCallOf(state, effect).args)) };
+}
+
+/** Takes the outcome of the attempt that held `nonce`. Taking it twice changes nothing. */
+export function settle(
+  state: TenantState,
+  effectId: string,
+  nonce: string,
+  report: Report,
+  leaseMs: number,
+): Settlement {
+  const effect = state.effects.get(effectId);
+  const { flight } = effect;
+  // An attempt that has been superseded can still prove that the effect happened, and nothing else.
+  if (!flight || (nonce !== flight.nonce && report.state !== 'SUCCEEDED')) return { effect };
+  // Nor does a later attempt's failure prove anything about an earlier one.
+  const settled = report.state === 'FAILED' && flight.write && flight.attempts > 1 ? 'UNKNOWN' : report.state;
+  const { payload } = report;
+
+  let outcomeSeq: number;
+  if (effect.state === 'UNKNOWN') {
+    if (settled === 'UNKNOWN') return { effect };
+    outcomeSeq = state.record(
+      { type: 'effect.resolved', ...about(effect), actor: SYSTEM, state: settled, payloadHash: payload.hash },
+      payload,
+    );
+  } else {
+    const resent = settled === 'UNKNOWN' ? resend(state, effect, flight, leaseMs) : undefined;
+    if (resent) return resent;
+    outcomeSeq = state.record(
+      { type: 'effect.settled', ...about(effect), state: settled, payloadHash: payload.hash },
+      payload,
+    );
+    state.runs.update(effect.runId, {
+      inFlight: state.runs.get(effect.runId).inFlight.filter((id) => id !== effectId),
+    });
+  }
+
+  const labels = absorb(state, effect, flight, report);
+  if (settled !== 'UNKNOWN') settleHolds(state, flight.holds, report);
+  sealIfDrained(state, effect.runId);
+  return {
+    taken: true,
+    effect: state.effects.update(effectId, {
+      state: settled,
+      outcomeSeq,
+      labels,
+      proposer: undefined,
+      flight: settled === 'UNKNOWN' ? flight : undefined,
+    }),
+  };
+}
+
+/** The lease is never shorter than the start deadline, so by now the call has either been sent or never will be. */
+export function lapseLease(state: TenantState, { id }: EffectRow, flight: Flight, leaseMs: number): Settlement {
+  const error = {
+    code: 'lease_lapsed',
+    message: 'Nothing more was heard of the call: a gateway or an executor stopped.',
+  } as const;
+  return settle(state, id, flight.nonce, silence(flight.write ? 'UNKNOWN' : 'FAILED', error), leaseMs);
+}
+
+export function renewLease(
+  state: TenantState,
+  { effectId, nonce }: Admitted,
+  progress: Progress,
+  leaseMs: number,
+): void {
+  const { state: current, flight } = state.effects.get(effectId);
+  if (current !== 'ADMITTED' || flight?.nonce !== nonce) return;
+  state.effects.update(effectId, {
+    flight: { ...flight, leaseEnd: state.now + leaseMs, progress: { ...flight.progress, ...progress } },
+  });
+}
+
+/** A person says what became of an UNKNOWN effect. This appends an event, and may come after the run has sealed. */
+export function resolve(
+  state: TenantState,
+  effect: EffectRow,
+  actor: string,
+  resolved: 'SUCCEEDED' | 'FAILED',
+  reason?: string,
+): EffectRow {
+  if (effect.resolvedBy !== undefined && effect.state === resolved) return effect;
+  if (effect.state !== 'UNKNOWN' || !effect.flight)
+    throw new Problem('conflict', `Only an UNKNOWN effect can be resolved. This one is ${effect.state}.`);
+  const payload = newPayload(canonical({ reason }));
+  state.record(
+    { type: 'effect.resolved', ...about(effect), actor, state: resolved, payloadHash: payload.hash },
+    payload,
+  );
+  settleHolds(state, effect.flight.holds, { state: resolved, usage: {} });
+  return state.effects.update(effect.id, { state: resolved, resolvedBy: actor, flight: undefined });
+}

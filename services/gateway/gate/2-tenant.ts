@@ -1,0 +1,28 @@
+// Control 2: the tenant is active, and the run and the tool are its own.
+import { Problem } from '#contracts/problems';
+import type { TenantState } from '../state/tenant-state.ts';
+import type { Refusal } from './denial.ts';
+import type { Pass } from './pass.ts';
+
+const suspended: Refusal = { code: 'tenant_suspended', reason: 'The tenant is suspended. Its operator can resume it.' };
+
+export function requireActive(state: TenantState): void {
+  if (state.head.suspended) throw new Problem(suspended.code, suspended.reason, { control: 2 });
+}
+
+export function tenant(pass: Pass): Refusal | undefined {
+  const { state, proposal } = pass;
+  if (state.head.suspended) return suspended;
+  // The state holds only this tenant's rows: row-level security hides every other.
+  if (!state.runs.find(pass.runId)) return { code: 'not_found', reason: 'The tenant has no such run.' };
+
+  const tool = pass.findTool();
+  if (tool === 'unlisted') {
+    return {
+      code: 'connector_unavailable',
+      reason: `The server behind ${proposal.tool} has not listed its tools. An admin can see why.`,
+      retryAfterSeconds: 5,
+    };
+  }
+  return tool ? undefined : { code: 'unknown_tool', reason: `The tenant has no tool named ${proposal.tool}.` };
+}

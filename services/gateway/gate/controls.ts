@@ -1,0 +1,26 @@
+import type { Denial } from '#contracts/views';
+import { authentication } from './1-authentication.ts';
+import { tenant } from './2-tenant.ts';
+import { budget } from './3-budget.ts';
+import { policy } from './4-policy.ts';
+import { approval } from './5-approval.ts';
+import { capability } from './6-capability.ts';
+import { idempotency } from './7-idempotency.ts';
+import type { Refusal } from './denial.ts';
+import type { Pass } from './pass.ts';
+
+/** A control reads the pass, changes nothing, and either objects or stays silent. */
+type Control = (pass: Pass) => Refusal | undefined;
+
+const controls: Control[] = [authentication, tenant, budget, policy, approval, capability, idempotency];
+
+/** The first denial ends the pass: no later control runs. */
+export function firstDenial(pass: Pass): (Denial & Refusal) | undefined {
+  for (const [index, control] of controls.entries()) {
+    const refusal = control(pass);
+    if (refusal) return { control: index + 1, ...refusal };
+    // Now that the tool is known. Arguments that do not fit it are an error rather than a denial, and leave no trace.
+    if (control === tenant) pass.checkArguments();
+  }
+  return undefined;
+}

@@ -1,0 +1,63 @@
+import type { JsonObject } from '#contracts/json';
+import type { Credential } from '../access/credential.ts';
+import type { Dispatcher } from '../effects/dispatcher.ts';
+import type { Step } from '../state/lane.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { EffectRow } from '../state/rows.ts';
+import { problemOf } from './denial.ts';
+import { effectIdOf, newProposal, type Proposal, recordedCallOf } from './proposal.ts';
+import { type GateSetting, type Passage, propose, redeem } from './steps.ts';
+
+/** How long a proposal keeps trying through a database outage, so that an admission it may have made is not stranded. */
+const INSIST_MS = 2000;
+
+/** Every effect goes this way: a step decides and commits, and only then is anything dispatched. */
+export class Gate {
+  readonly #lanes: Lanes;
+  readonly #dispatcher: Dispatcher;
+  readonly #setting: GateSetting;
+
+  constructor(lanes: Lanes, dispatcher: Dispatcher, setting: GateSetting) {
+    this.#lanes = lanes;
+    this.#dispatcher = dispatcher;
+    this.#setting = setting;
+  }
+
+  /** Throws a denial as a problem. `sent` is false for a replay, and for a call that was parked. */
+  async propose(
+    tenant: string,
+    proposer: Credential,
+    key: string,
+    tool: string,
+    args: JsonObject,
+  ): Promise<{ effect: EffectRow; sent: boolean }> {
+    const proposal = newProposal(proposer, effectIdOf(tenant, proposer, key), tool, args);
+    const passage = await this.#cross(
+      tenant,
+      (state) => propose(state, proposal, this.#setting),
+      proposal.argsText.length,
+    );
+    if ('denial' in passage) throw problemOf(passage.denial, { covenantVersion: passage.covenantVersion });
+    return { effect: passage.effect, sent: passage.admitted !== undefined };
+  }
+
+  /** Any gateway may call this for any approval, any number of times. A grant is spent in the admission's commit. */
+  async redeem(tenant: string, approvalId: string): Promise<void> {
+    let proposal: Proposal | undefined;
+    await this.#cross(tenant, (state) => {
+      const grant = state.approvals.get(approvalId);
+      const effect = state.effects.get(grant.effectId);
+      if (!proposal && effect.state === 'AWAITING_APPROVAL' && grant.state === 'APPROVED') {
+        const recorded = recordedCallOf(state, effect);
+        proposal = { ...newProposal(effect.proposer as Credential, effect.id, effect.tool, recorded.args), recorded };
+      }
+      return proposal ? redeem(state, proposal, grant, this.#setting) : { effect };
+    });
+  }
+
+  async #cross(tenant: string, step: Step<Passage>, bytes = 0): Promise<Passage> {
+    const passage = await this.#lanes.insist(tenant, INSIST_MS, step, { bytes });
+    if ('admitted' in passage && passage.admitted) this.#dispatcher.send(passage.admitted);
+    return passage;
+  }
+}

@@ -1,0 +1,82 @@
+// Rates, money, tokens and summed arguments are all one kind of meter: reserved at admission, settled by the outcome.
+import Big from 'big.js';
+import type { Outcome, Tool } from '#contracts/dispatch';
+import { type JsonObject, valueAt } from '#contracts/json';
+import type { Hold, RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import type { MeteredLimit } from './restrictions.ts';
+
+export interface Charge {
+  limit: MeteredLimit;
+  meter: string;
+  amount: number;
+  /** The run that stops if this has no room: set for a limit on a whole run, with no tool and no window. */
+  wholeRun?: string;
+}
+
+/** The call lacks what the limit measures. */
+export interface Unmeasurable {
+  limit: MeteredLimit;
+  needs: string;
+}
+
+export function chargeOf(
+  state: TenantState,
+  limit: MeteredLimit,
+  run: RunRow,
+  tool: Tool,
+  args: JsonObject,
+): Charge | Unmeasurable {
+  const { per = 'tenant', sum } = limit;
+  const amount =
+    sum === undefined ? 1 : sum === 'money' || sum === 'tokens' ? (tool.route.cost[sum] ?? 0) : valueAt({ args }, sum);
+  if (typeof amount !== 'number' || amount < 0) return { limit, needs: `${sum} to be a number that is not negative` };
+
+  if (per.startsWith('args.')) {
+    const value = valueAt({ args }, per);
+    if (typeof value !== 'string' && typeof value !== 'number')
+      return { limit, needs: `${per} to be a string or a number` };
+    return { limit, amount, meter: `${limit.meterPrefix}/${state.keyedHash('values', `${value}`)}` };
+  }
+  const runId = limit.runId ?? (per === 'run' ? run.lineage[0] : undefined);
+  const meter = `${limit.meterPrefix}/${runId ?? (per === 'owner' ? run.owner : '')}`;
+  return { limit, amount, meter, wholeRun: limit.tool || limit.window ? undefined : runId };
+}
+
+/** A window opens with the first call that finds none open. */
+export function readMeter(
+  state: TenantState,
+  { meter, limit: { windowMs } }: Charge,
+): { used: Big; windowStart: number; resetsAt?: number } {
+  const row = state.tables.meters.find(meter);
+  const { used, windowStart } =
+    row && state.now < row.windowStart + (windowMs ?? Number.POSITIVE_INFINITY)
+      ? row
+      : { used: 0, windowStart: state.now };
+  return { used: Big(used), windowStart, resetsAt: windowMs && windowStart + windowMs };
+}
+
+export function reserve(state: TenantState, charge: Charge): Hold {
+  const { meter, amount, limit } = charge;
+  const { used, windowStart } = readMeter(state, charge);
+  state.tables.meters.put({ id: meter, used: used.plus(amount).toString(), windowStart });
+  const unit = limit.sum === 'money' || limit.sum === 'tokens' ? limit.sum : undefined;
+  return { meter, amount, windowStart, unit, paces: limit.tool || limit.sum ? undefined : true };
+}
+
+/** Replaces each reservation with what was really used, in the window it was made in. */
+export function settleHolds(
+  state: TenantState,
+  holds: Hold[],
+  outcome: Pick<Outcome, 'state' | 'usage' | 'error'>,
+): void {
+  const { meters } = state.tables;
+  for (const { meter, amount, windowStart, unit, paces } of holds) {
+    const released = outcome.state === 'FAILED' && (!paces || outcome.error?.code === 'not_sent');
+    const spent = (unit && outcome.usage[unit]) ?? (released ? 0 : amount);
+    if (spent === amount) continue;
+    const row = meters.get(meter);
+    if (row.windowStart === windowStart)
+      meters.update(meter, { used: Big(row.used).minus(amount).plus(spent).toString() });
+  }
+}

@@ -1,0 +1,154 @@
+import type { BoundCall } from '#contracts/events';
+import { valueAt } from '#contracts/json';
+import type { Labels, Layer, PolicyDecision, PolicyQuestion, Requirement } from '#contracts/policy';
+import { briefOf } from '../runs/brief.ts';
+import { rootOf, treeOf } from '../runs/tree.ts';
+import type { ApprovalRow, RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { type CatalogTool, catalogOf, connectorOf } from '../tenants/catalog.ts';
+import { covenantOf, subjectHashOf } from '../tenants/configuration.ts';
+import { type Charge, chargeOf, type Unmeasurable } from './meters.ts';
+import { traceOrigins } from './origins.ts';
+import { type PolicyReply, type Proposal, type RecordedCall, recordCall } from './proposal.ts';
+import { type Restrictions, systemRestrictions } from './restrictions.ts';
+
+/** What a pass may have to ask of other services. */
+export interface Outside {
+  decide(question: PolicyQuestion, layers: Record<string, Layer>[]): Promise<PolicyReply>;
+  listTools(tenant: string, connector: string): Promise<void>;
+}
+
+/**
+ * One proposal set against one state of its tenant: the facts that the controls read. Each is worked out when first
+ * asked for, so a control that never runs costs nothing, and each relies on the controls before it having passed.
+ */
+export class Pass {
+  readonly state: TenantState;
+  readonly proposal: Proposal;
+  readonly runId: string;
+  /** The approval that the call comes with, when it comes to the gate for the second time. */
+  readonly grant: ApprovalRow | undefined;
+  readonly #outside: Outside;
+  #tool: CatalogTool | undefined;
+  #charges: (Charge | Unmeasurable)[] | undefined;
+  #reply: PolicyReply | undefined;
+
+  constructor(state: TenantState, proposal: Proposal, runId: string, outside: Outside, grant?: ApprovalRow) {
+    this.state = state;
+    this.proposal = proposal;
+    this.runId = runId;
+    this.grant = grant;
+    this.#outside = outside;
+  }
+
+  get run(): RunRow {
+    return this.state.runs.get(this.runId);
+  }
+
+  get labels(): Labels {
+    return treeOf(this.state, this.run).labels;
+  }
+
+  /** `unlisted` if its connector was asked for its tools just now and did not give them. */
+  findTool(): CatalogTool | 'unlisted' | undefined {
+    const { state, proposal } = this;
+    const connector = connectorOf(proposal.tool);
+    const catalog = catalogOf(state, connector);
+    this.#tool = this.run.kind === 'system' ? catalog?.lister : catalog?.tools.get(proposal.tool);
+    if (this.#tool || !catalog || catalog.ready) return this.#tool;
+    proposal.listing.get(`${catalog.seq}`, () => this.#outside.listTools(state.tenant, connector));
+    return 'unlisted';
+  }
+
+  get hasTool(): boolean {
+    return this.#tool !== undefined;
+  }
+
+  get tool(): CatalogTool {
+    return this.#tool as CatalogTool;
+  }
+
+  checkArguments(): void {
+    if (this.proposal.checkedAgainst === this.tool.hash || this.grant) return;
+    this.tool.check(this.proposal.args);
+    this.proposal.checkedAgainst = this.tool.hash;
+  }
+
+  get recorded(): RecordedCall {
+    const { args, argsText } = this.proposal;
+    this.proposal.recorded ??= recordCall(
+      args,
+      argsText,
+      this.hasTool ? traceOrigins(this.state, this.run, args) : 'untrusted',
+    );
+    return this.proposal.recorded;
+  }
+
+  /** Whom the call is about, as a keyed hash. */
+  get subject(): string | undefined {
+    const value = this.#tool?.subject && valueAt({ args: this.proposal.args }, this.#tool.subject);
+    return typeof value === 'string' || typeof value === 'number' ? subjectHashOf(this.state, `${value}`) : undefined;
+  }
+
+  get boundCall(): BoundCall {
+    return {
+      runId: this.runId,
+      effectId: this.proposal.effectId,
+      tool: this.tool.name,
+      toolHash: this.tool.hash,
+      payloadHash: this.recorded.payload.hash,
+    };
+  }
+
+  get charges(): (Charge | Unmeasurable)[] {
+    this.#charges ??= [this.#covenant, ...this.#capabilities]
+      .flatMap((restrictions) => restrictions.limitsOn(this.tool.name))
+      .map((limit) => chargeOf(this.state, limit, this.run, this.tool, this.proposal.args));
+    for (const charge of this.#charges) if ('meter' in charge) this.state.tables.meters.want(charge.meter);
+    return this.#charges;
+  }
+
+  /** Asks again only if what the last reply rested on has changed. */
+  askPolicy(): PolicyReply {
+    const { state, run, tool, labels } = this;
+    const { args, origins } = this.recorded;
+    const { covenantVersion } = state.head;
+    const covenant = this.#covenant.layers;
+    const capabilities = this.#capabilities.map(({ layers }) => layers);
+    const { context = {} } = briefOf(state, rootOf(state, run));
+
+    this.#reply = this.proposal.reply.get(`${covenantVersion} ${labels.tainted} ${labels.private} ${tool.hash}`, () =>
+      this.#outside.decide(
+        {
+          tool: { name: tool.name, access: tool.route.access },
+          args,
+          origins,
+          run: { owner: run.owner, context, ...labels },
+          covenantVersion,
+          covenant: Object.keys(covenant),
+          capability: capabilities.flatMap(Object.keys),
+        },
+        [covenant, ...capabilities],
+      ),
+    );
+    return this.#reply;
+  }
+
+  get decision(): PolicyDecision {
+    return this.#reply as PolicyDecision;
+  }
+
+  /** What every layer that asks requires. Empty if the call needs no person. */
+  get requirements(): Requirement[] {
+    return [...this.decision.covenant.requirements, ...this.decision.capability.requirements];
+  }
+
+  get #covenant(): Restrictions {
+    return this.run.kind === 'system' ? systemRestrictions : covenantOf(this.state).restrictions;
+  }
+
+  /** A child's capability is its parent's layers plus one. */
+  get #capabilities(): Restrictions[] {
+    return this.state.runs.getAll(this.run.lineage).map((run) => briefOf(this.state, run).restrictions);
+  }
+}

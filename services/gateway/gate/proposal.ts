@@ -1,0 +1,66 @@
+import { canonical, type JsonObject, sha256 } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import type { Origins, PolicyDecision } from '#contracts/policy';
+import { Problem } from '#contracts/problems';
+import { randomNonce } from '#infra/keys/cipher';
+import type { Credential } from '../access/credential.ts';
+import { type HashedPayload, hashed, newPayload, type Payload } from '../state/payload.ts';
+import type { EffectRow } from '../state/rows.ts';
+import { Remembered } from '../state/suspension.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+
+/** The payload of an effect's first event: its arguments, and what policy was told of where they came from. */
+export interface RecordedCall {
+  args: JsonObject;
+  origins: Origins;
+  payload: HashedPayload;
+}
+
+export function recordCall(args: JsonObject, argsText: string, origins: Origins): RecordedCall {
+  return { args, origins, payload: newPayload(`{"args":${argsText},"origins":${JSON.stringify(origins)}}`) };
+}
+
+export function recordedCallOf(state: TenantState, effect: EffectRow): RecordedCall {
+  return state.document(effect.seq, (payload: Payload) => ({ ...JSON.parse(payload.text), payload: hashed(payload) }));
+}
+
+/** A decision, or why there is none. */
+export type PolicyReply = PolicyDecision | { failure: string };
+
+/** A call on its way through the gate. It outlives each run of its step, and keeps what need not be worked out again. */
+export interface Proposal {
+  proposer: Credential;
+  effectId: string;
+  tool: string;
+  args: JsonObject;
+  /** RFC 8785 form: what is hashed, and what is sent. */
+  argsText: string;
+  /** Marks an admission as this proposal's own, should the answer to its commit be lost. */
+  nonce: string;
+  reply: Remembered<PolicyReply>;
+  listing: Remembered<void>;
+  /** Origins are traced once: they are those of the moment the agent proposed. */
+  recorded?: RecordedCall;
+  fingerprint?: string;
+  checkedAgainst?: string;
+}
+
+/** An effect's id follows from its key, so one key can only ever name one effect. An account's keys outlive its runs. */
+export function effectIdOf(tenant: string, { runId, subject }: Credential, key: string): string {
+  const scope = sha256(JSON.stringify([tenant, runId ?? { account: subject }]));
+  // The shared prefix keeps one run's effects together in the index.
+  return `eff_${scope.slice(0, 8)}${sha256(scope + key).slice(0, 32)}`;
+}
+
+export function newProposal(proposer: Credential, effectId: string, tool: string, args: JsonObject): Proposal {
+  const argsText = canonical(args);
+  if (Buffer.byteLength(argsText) > limits.argumentBytes)
+    throw new Problem('too_large', `args is over the limit of ${limits.argumentBytes} bytes.`);
+  const nonce = randomNonce(12).toString('base64url');
+  return { proposer, effectId, tool, args, argsText, nonce, reply: new Remembered(), listing: new Remembered() };
+}
+
+export function fingerprintOf(state: TenantState, proposal: Proposal): string {
+  proposal.fingerprint ??= state.keyedHash('calls', `${proposal.tool} ${proposal.argsText}`).slice(0, 32);
+  return proposal.fingerprint;
+}

@@ -1,0 +1,84 @@
+// The two ways into the gate: a new proposal, and a parked call whose approval has been granted.
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import type { Denial } from '#contracts/views';
+import { standingRunOf } from '../runs/open.ts';
+import { raiseLabels } from '../runs/tree.ts';
+import type { ApprovalRow, EffectRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { findTool } from '../tenants/catalog.ts';
+import { requireUnrevoked } from './1-authentication.ts';
+import { firstDenial } from './controls.ts';
+import { isOutage } from './denial.ts';
+import { type Outside, Pass } from './pass.ts';
+import { fingerprintOf, type Proposal } from './proposal.ts';
+import { type Admitted, admit, attemptOf, deny, park } from './verdicts.ts';
+
+export interface GateSetting {
+  outside: Outside;
+  leaseMs: number;
+}
+
+export type Passage = { denial: Denial; covenantVersion: number } | { effect: EffectRow; admitted?: Admitted };
+
+function cross(pass: Pass, leaseMs: number): Passage {
+  const { state, proposal, grant } = pass;
+  const denial = firstDenial(pass);
+  if (denial) {
+    // A person's approval is not thrown away because a service was down. The call is tried again until it lapses.
+    if (!(grant && isOutage(denial))) deny(pass, denial);
+    return { denial, covenantVersion: state.head.covenantVersion };
+  }
+  if (pass.requirements.length > 0 && !grant) return { effect: park(pass) };
+  const effect = admit(pass, leaseMs);
+  return { effect, admitted: attemptOf(state, effect, pass.tool, proposal.argsText) };
+}
+
+/** The effect as recorded. It is dispatched only if this very proposal admitted it, in a commit whose answer was lost. */
+function recorded(state: TenantState, effect: EffectRow, proposal: Proposal): Passage {
+  const tool =
+    effect.state === 'ADMITTED' && effect.flight?.nonce === proposal.nonce ? findTool(state, effect.tool) : undefined;
+  return {
+    effect,
+    admitted: tool?.hash === effect.toolHash ? attemptOf(state, effect, tool, proposal.argsText) : undefined,
+  };
+}
+
+/** An account can read the results of its earlier runs, and is labelled by them again when it does. */
+export function relabelAccount(state: TenantState, account: string, { labels }: EffectRow): void {
+  if (labels?.tainted || labels?.private) raiseLabels(state, standingRunOf(state, account), labels);
+}
+
+export function propose(state: TenantState, proposal: Proposal, { outside, leaseMs }: GateSetting): Passage {
+  const { proposer, effectId } = proposal;
+  if (!state.exists) throw new Problem('not_found', 'There is no such tenant.', { control: 2 });
+  state.effects.want(effectId);
+  if (proposer.runId) state.runs.want(proposer.runId);
+  // A revoked token reads nothing and writes to no ledger.
+  requireUnrevoked(state, proposer);
+
+  // A replay is a read, not a proposal: whatever has changed since, it is told what happened.
+  const earlier = state.effects.find(effectId);
+  if (earlier?.fingerprint === fingerprintOf(state, proposal)) {
+    if (!proposer.runId) relabelAccount(state, proposer.subject, earlier);
+    return recorded(state, earlier, proposal);
+  }
+
+  const runId =
+    proposer.runId ??
+    state.runs.update(standingRunOf(state, proposer.subject).id, { expiresAt: state.now + limits.standingRunIdleMs })
+      .id;
+  return cross(new Pass(state, proposal, runId, outside), leaseMs);
+}
+
+/** Takes an approved call through all seven controls again, against the state of now. */
+export function redeem(
+  state: TenantState,
+  proposal: Proposal,
+  grant: ApprovalRow,
+  { outside, leaseMs }: GateSetting,
+): Passage {
+  const effect = state.effects.get(grant.effectId);
+  if (effect.state !== 'AWAITING_APPROVAL') return recorded(state, effect, proposal);
+  return cross(new Pass(state, proposal, grant.runId, outside, grant), leaseMs);
+}

@@ -1,0 +1,171 @@
+// The three ways that a pass ends: denied, parked or admitted. Each is recorded in the commit that makes it so.
+import { randomBytes } from 'node:crypto';
+import type { Dispatch } from '#contracts/dispatch';
+import { approvedSetHashOf } from '#contracts/events';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import { SYSTEM } from '#contracts/tokens';
+import type { Denial } from '#contracts/views';
+import { denyParked, unpark } from '../approvals/close.ts';
+import { transition } from '../runs/kernel.ts';
+import { stopRun } from '../runs/stop.ts';
+import { deadlineOf, wake } from '../runs/tree.ts';
+import type { EffectRow, Flight } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import type { CatalogTool } from '../tenants/catalog.ts';
+import { type Refusal, recordedDenial } from './denial.ts';
+import { type Charge, reserve } from './meters.ts';
+import { hasUntrusted } from './origins.ts';
+import type { Pass } from './pass.ts';
+import { fingerprintOf } from './proposal.ts';
+
+declare const throughTheGate: unique symbol;
+
+/** One attempt at an admitted effect. The dispatcher accepts nothing else, and only this file can make one. */
+export type Admitted = Omit<Dispatch, 'heartbeatMs'> & { nonce: string; attempt: number; [throughTheGate]: true };
+
+/** The attempt that an admitted effect's row names. */
+export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTool, args: string): Admitted {
+  if (effect.state !== 'ADMITTED' || !effect.flight || tool.hash !== effect.toolHash)
+    throw new Error(`${effect.id} was not admitted for this tool.`);
+  const { nonce, attempts: attempt, leaseEnd: startByMs } = effect.flight;
+  const { secretsVersion } = state.head;
+  return {
+    tenant: state.tenant,
+    effectId: effect.id,
+    route: tool.route,
+    args,
+    startByMs,
+    secretsVersion,
+    nonce,
+    attempt,
+  } as Admitted;
+}
+
+export function deny(pass: Pass, { exhausts, ...denial }: Denial & Refusal): void {
+  const { state, proposal, grant, subject } = pass;
+  const actor = proposal.proposer.subject;
+  if (grant) denyParked(state, grant, denial, actor);
+  else {
+    const { payload } = pass.recorded;
+    const run = state.runs.find(pass.runId) && { runId: pass.runId, labels: pass.labels };
+    const { covenantVersion } = state.head;
+    state.record(
+      {
+        type: 'effect.denied',
+        ...run,
+        tool: proposal.tool,
+        subject,
+        actor,
+        covenantVersion,
+        payloadHash: payload.hash,
+        ...recordedDenial(denial),
+      },
+      payload,
+    );
+  }
+  if (exhausts) stopRun(state, exhausts, { signal: 'fail', reason: 'limit', actor: SYSTEM });
+}
+
+/** What parking and admitting both put in the event and in the row. */
+function describe(pass: Pass, rule: string | undefined) {
+  const { state, proposal, boundCall, subject } = pass;
+  const { runId, effectId: id, tool, toolHash } = boundCall;
+  const { covenantVersion } = state.head;
+  return {
+    event: { ...boundCall, subject, rule, covenantVersion, actor: proposal.proposer.subject, labels: pass.labels },
+    row: {
+      id,
+      seq: state.head.size,
+      runId,
+      tool,
+      toolHash,
+      subject,
+      rule,
+      covenantVersion,
+      fingerprint: fingerprintOf(state, proposal),
+      proposedAt: state.now,
+    },
+  };
+}
+
+function requireRoom(waiting: string[], limit: number, what: string): void {
+  if (waiting.length >= limit)
+    throw new Problem('overloaded', `The run already has ${limit} ${what}.`, { retryAfterSeconds: 1 });
+}
+
+/** Binds the key to the call, and asks for a person. Nothing is reserved until the call comes back approved. */
+export function park(pass: Pass): EffectRow {
+  const { state, proposal, run, requirements } = pass;
+  requireRoom(run.approvals, limits.parkedPerRun, 'calls waiting for approval');
+  const { event, row } = describe(pass, requirements[0]?.rule);
+  const approvalId = `apr_${randomBytes(12).toString('hex')}`;
+  const approvedSetHash = approvedSetHashOf([pass.boundCall]);
+  const expiresAt = Math.min(deadlineOf(run), ...requirements.map(({ expiresInMs }) => state.now + expiresInMs));
+
+  const quorum = Math.max(...requirements.map(({ count }) => count));
+  const seq = state.record(
+    { type: 'effect.parked', ...event, approvalId, approvedSetHash, quorum },
+    pass.recorded.payload,
+  );
+  const { runId, effectId, payloadHash } = event;
+  state.approvals.put({
+    id: approvalId,
+    seq,
+    runId,
+    effectId,
+    state: 'PENDING',
+    payloadHash,
+    approvedSetHash,
+    requirements,
+    votes: [],
+    requestedAt: state.now,
+    expiresAt,
+  });
+  state.runs.update(runId, { approvals: [...run.approvals, approvalId], state: transition(run.state, 'park') });
+  wake(state, runId, expiresAt);
+  return state.effects.put({
+    ...row,
+    state: 'AWAITING_APPROVAL',
+    approvalId,
+    reason: requirements[0]?.reason,
+    proposer: proposal.proposer,
+  });
+}
+
+/** Reserves the worst case, spends the approval if there is one, and leases the effect to this proposal. */
+export function admit(pass: Pass, leaseMs: number): EffectRow {
+  const { state, proposal, run, tool, grant, recorded } = pass;
+  requireRoom(run.inFlight, limits.inFlightPerRun, 'effects in flight');
+  const { event, row } = describe(pass, pass.requirements[0]?.rule ?? pass.decision.covenant.rule);
+  const { idempotent } = tool;
+  const flight: Flight = {
+    nonce: proposal.nonce,
+    attempts: 1,
+    leaseEnd: state.now + leaseMs,
+    holds: pass.charges.map((charge) => reserve(state, charge as Charge)),
+    write: tool.route.access === 'write',
+    idempotent,
+    private: tool.private,
+    trusting: tool.keepTrust || !hasUntrusted(recorded.origins),
+  };
+  state.runs.update(run.id, { inFlight: [...run.inFlight, row.id] });
+  wake(state, run.id, flight.leaseEnd);
+
+  const admitted = { state: 'ADMITTED', flight, proposer: idempotent ? proposal.proposer : undefined } as const;
+  if (!grant) {
+    state.record({ type: 'effect.admitted', ...event, idempotent }, recorded.payload);
+    return state.effects.put({ ...row, ...admitted });
+  }
+  const approvers = grant.votes.map(({ subject }) => subject);
+  state.record({
+    type: 'effect.admitted',
+    ...event,
+    idempotent,
+    approvalId: grant.id,
+    approvers,
+    payloadAt: grant.seq,
+  });
+  unpark(state, grant);
+  return state.effects.update(row.id, { ...admitted, covenantVersion: row.covenantVersion });
+}

@@ -1,0 +1,14 @@
+import type { FastifyInstance } from 'fastify';
+import { openApiDocument } from '#contracts/openapi';
+import { type Database, PLATFORM } from '#infra/database/database';
+import type { IssuerKeys } from '../access/issuer-keys.ts';
+
+/** The routes that need no token. */
+export function servePublic(app: FastifyInstance, db: Database, keys: IssuerKeys): void {
+  const openApi = openApiDocument();
+  app.get('/openapi.json', () => openApi);
+  app.get('/.well-known/jwks.json', () => keys.refresh());
+  app.get('/healthz', () => ({ status: 'ok' }));
+  // Only the database counts: a gateway that has nothing else can still cancel, replay and deny.
+  app.get('/readyz', () => db.query(PLATFORM, 'select').then(() => ({ status: 'ok' })));
+}

@@ -1,0 +1,38 @@
+import fastifyJwt from '@fastify/jwt';
+import Fastify, { type FastifyInstance } from 'fastify';
+import { limits } from '#contracts/limits';
+import { notFound, Problem } from '#contracts/problems';
+import { parseStrictJson } from '#contracts/strict-json';
+import type { Logger } from '#infra/log';
+import { sendProblem } from './errors.ts';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+function decode(body: Buffer): string {
+  try {
+    return utf8.decode(body);
+  } catch {
+    throw new Problem('invalid_request', 'The body is not UTF-8.');
+  }
+}
+
+/** Fastify with no routes yet: strict JSON in, problem documents out. */
+export async function createServer(log: Logger): Promise<FastifyInstance> {
+  const app = Fastify({
+    bodyLimit: limits.bodyBytes,
+    requestTimeout: 120_000,
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 4096 },
+    frameworkErrors: (error, _request, reply) => void sendProblem(error, reply as never, log),
+  });
+  // Every verification is given the key that its token names.
+  await app.register(fastifyJwt, { secret: () => Promise.reject(new Error('No key was given.')) });
+
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>
+    body.length === 0 ? undefined : parseStrictJson(decode(body)),
+  );
+  app.setErrorHandler((error, _request, reply) => sendProblem(error, reply, log));
+  app.setNotFoundHandler(({ method, url }) => Promise.reject(notFound(`route ${method} ${url.split('?')[0]}`)));
+  return app;
+}

@@ -1,0 +1,103 @@
+// The two files that an auditor can take away, streamed a page at a time. The evidence service supplies the events and
+// the proofs. Only the gateway holds the keys to their payloads, so the file is put together here.
+import { createHash } from 'node:crypto';
+import type { EvidenceEvent } from '#contracts/events';
+import {
+  BUNDLE_FORMAT,
+  type BundleHeader,
+  type Checkpoint,
+  type EventFilter,
+  type EventQuery,
+  EXCERPT_FORMAT,
+  type ExcerptHeader,
+  type LedgerEntry,
+} from '#contracts/ledger';
+import type { Bus } from '#infra/bus/bus';
+import type { Caller } from '../access/credential.ts';
+import type { Reader } from '../state/reader.ts';
+
+const PAGE_EVENTS = 2000;
+
+/** These payloads are the tenant's connectors, which may hold addresses and headers that are no auditor's business. */
+const NEVER_DISCLOSED: EvidenceEvent['type'][] = ['tenant.applied', 'connector.described'];
+
+async function* pages(bus: Bus, query: Omit<EventQuery, 'start' | 'limit'>): AsyncGenerator<LedgerEntry[]> {
+  for (let start = 0; ; ) {
+    const { entries } = await bus.call(
+      'evidence.events',
+      { ...query, start, limit: PAGE_EVENTS },
+      { timeoutMs: 60_000 },
+    );
+    const last = entries.at(-1);
+    if (last) yield entries;
+    if (!last || entries.length < PAGE_EVENTS) return;
+    start = last.seq + 1;
+  }
+}
+
+export async function* exportBundle(
+  bus: Bus,
+  tenant: string,
+  { checkpoint, size }: Checkpoint,
+): AsyncGenerator<string> {
+  yield `${JSON.stringify({ format: BUNDLE_FORMAT, tenant, checkpoint } satisfies BundleHeader)}\n`;
+  for await (const entries of pages(bus, { tenant, filter: {}, end: size }))
+    yield entries.map(({ line }) => `${line}\n`).join('');
+}
+
+function payloadSeqOf(event: EvidenceEvent): number | undefined {
+  if (!('payloadHash' in event) || NEVER_DISCLOSED.includes(event.type)) return undefined;
+  return ('payloadAt' in event ? event.payloadAt : undefined) ?? event.seq;
+}
+
+/** Entries with their payloads, each covenant coming just before the first event that was decided under it. */
+async function* disclosed(
+  bus: Bus,
+  reader: Reader,
+  caller: Caller,
+  query: Omit<EventQuery, 'start' | 'limit'>,
+): AsyncGenerator<string> {
+  const unshown = new Map<number, LedgerEntry>();
+  for await (const covenants of pages(bus, { ...query, filter: { type: 'covenant.changed' } })) {
+    for (const entry of covenants) unshown.set(JSON.parse(entry.line).covenantVersion, entry);
+  }
+  for await (const page of pages(bus, query)) {
+    const entries = page.flatMap((entry) => {
+      const { covenantVersion } = JSON.parse(entry.line);
+      const covenant = unshown.get(covenantVersion);
+      unshown.delete(covenantVersion);
+      return covenant && covenant.seq !== entry.seq ? [covenant, entry] : [entry];
+    });
+    const payloads = reader.payloads(
+      caller,
+      entries.map(({ line }) => payloadSeqOf(JSON.parse(line))),
+    );
+    for (const entry of entries) yield entryLine(entry, (await payloads.next()).value);
+  }
+}
+
+function entryLine({ line, proof }: LedgerEntry, payload?: object): string {
+  return `{"event":${line},${JSON.stringify({ proof, payload }).slice(1)}\n`;
+}
+
+/** With a `reader`, payloads are disclosed. */
+export async function* exportExcerpt(
+  bus: Bus,
+  caller: Caller,
+  { checkpoint, size }: Checkpoint,
+  filter: EventFilter,
+  reader?: Reader,
+): AsyncGenerator<string> {
+  const { tenant } = caller;
+  const query = { tenant, filter, end: size, prove: true };
+  const digest = createHash('sha256');
+  const attested = (text: string): string => {
+    digest.update(text);
+    return text;
+  };
+
+  yield attested(`${JSON.stringify({ format: EXCERPT_FORMAT, tenant, checkpoint, filter } satisfies ExcerptHeader)}\n`);
+  if (reader) for await (const line of disclosed(bus, reader, caller, query)) yield attested(line);
+  else for await (const page of pages(bus, query)) yield attested(page.map((entry) => entryLine(entry)).join(''));
+  yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, digest: digest.digest('hex') }))}\n`;
+}

@@ -1,0 +1,72 @@
+import type { InputOf } from '#contracts/operations';
+import { notFound } from '#contracts/problems';
+import type { ApprovalView } from '#contracts/views';
+import type { Caller } from '../access/credential.ts';
+import { type Ballot, castVote } from '../approvals/vote.ts';
+import type { Dispatcher } from '../effects/dispatcher.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { Reader } from '../state/reader.ts';
+import { viewApproval } from '../views.ts';
+import type { Handlers } from './handler.ts';
+import { DEFAULT_PAGE_ITEMS, viewPage } from './paging.ts';
+
+/** How long the last approver waits to be shown what became of the call. */
+const OUTCOME_WAIT_MS = 2000;
+
+interface Needs {
+  lanes: Lanes;
+  reader: Reader;
+  gate: Gate;
+  dispatcher: Dispatcher;
+}
+
+export function approvalOperations({ lanes, reader, gate, dispatcher }: Needs) {
+  async function show(caller: Caller, id: string): Promise<ApprovalView> {
+    const view = await lanes.run(caller.tenant, (state) => viewApproval(state, caller, id));
+    if (!view) throw notFound(`approval ${id}`);
+    return view;
+  }
+
+  async function vote(
+    caller: Caller,
+    { params: { id }, body }: InputOf<'approve' | 'reject'>,
+    decision: Ballot['decision'],
+  ): Promise<ApprovalView> {
+    const { tenant } = caller;
+    const { state: decided, effectId } = await lanes.run(tenant, (state) => {
+      const approval = state.approvals.find(id);
+      if (!approval) throw notFound(`approval ${id}`);
+      castVote(state, approval, caller, { ...body, decision });
+      return state.approvals.get(id);
+    });
+    if (decided === 'APPROVED') {
+      // The grant is already durable work. Doing it here only saves waiting for the sweep, so a failure loses nothing.
+      await gate.redeem(tenant, id).catch(() => {});
+      await dispatcher.watch(
+        tenant,
+        await lanes.run(tenant, (state) => state.effects.get(effectId)),
+        ['ADMITTED'],
+        OUTCOME_WAIT_MS,
+      );
+    }
+    return show(caller, id);
+  }
+
+  return {
+    approve: (caller, input) => vote(caller, input, 'approve'),
+    reject: (caller, input) => vote(caller, input, 'reject'),
+    getApproval: (caller, { params }) => show(caller, params.id),
+
+    async listApprovals(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
+      const found = await reader.list(caller, 'approvals', { ...listing, limit });
+      return viewPage(
+        lanes,
+        caller,
+        found.map(({ row }) => row),
+        limit,
+        viewApproval,
+      );
+    },
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,87 @@
+import { limits } from '#contracts/limits';
+import { notFound, Problem } from '#contracts/problems';
+import { type Caller, isAgent, reaches } from '../access/credential.ts';
+import type { Dispatcher } from '../effects/dispatcher.ts';
+import { resolve } from '../effects/settle.ts';
+import { problemOf } from '../gate/denial.ts';
+import type { Gate } from '../gate/gate.ts';
+import { relabelAccount } from '../gate/steps.ts';
+import { projectEffect, seesResults } from '../projection.ts';
+import { rootOf } from '../runs/tree.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { Reader } from '../state/reader.ts';
+import type { EffectRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { viewEffect } from '../views.ts';
+import type { Handlers } from './handler.ts';
+import { DEFAULT_PAGE_ITEMS, pageOf } from './paging.ts';
+
+/** A replay of a call that is still running waits only a moment, and is then told so. */
+const REPLAY_WAIT_MS = 1000;
+
+interface Needs {
+  lanes: Lanes;
+  reader: Reader;
+  gate: Gate;
+  dispatcher: Dispatcher;
+}
+
+function visibleEffect(state: TenantState, caller: Caller, id: string): { effect: EffectRow; withResult: boolean } {
+  const effect = state.effects.find(id);
+  if (!effect) throw notFound(`effect ${id}`);
+  const run = state.runs.get(effect.runId);
+  if (reaches(caller, run)) return { effect, withResult: seesResults(caller, run) };
+
+  // An account's keys outlive its standing runs, and so does its sight of their effects.
+  const root = rootOf(state, run);
+  if (!isAgent(caller) || root.kind !== 'standing' || root.owner !== caller.subject) throw notFound(`effect ${id}`);
+  relabelAccount(state, caller.subject, effect);
+  return { effect, withResult: true };
+}
+
+export function effectOperations({ lanes, reader, gate, dispatcher }: Needs) {
+  return {
+    async proposeEffect(proposer, { body: { tool, args = {} }, query: { wait }, idempotencyKey }) {
+      const { tenant, roles } = proposer;
+      if (!isAgent(proposer) || !tenant)
+        throw new Problem('forbidden', 'Only an agent proposes effects. Open a run, and use the token in the answer.');
+      const { effect, sent } = await gate.propose(tenant, proposer, idempotencyKey as string, tool, args);
+      const { id: effectId, denial, approvalId, covenantVersion } = effect;
+      if (denial) throw problemOf(denial, { effectId, approvalId, covenantVersion });
+
+      const waitMs = wait === undefined ? (sent ? limits.replyWaitMs : REPLAY_WAIT_MS) : wait * 1000;
+      return viewEffect(
+        { lanes, reader },
+        { tenant, roles },
+        await dispatcher.watch(tenant, effect, ['ADMITTED'], waitMs),
+      );
+    },
+
+    async getEffect(caller, { params: { id }, query: { wait = 0 } }) {
+      const look = (): Promise<ReturnType<typeof visibleEffect>> =>
+        lanes.run(caller.tenant, (state) => visibleEffect(state, caller, id));
+      if (wait > 0)
+        await dispatcher.watch(caller.tenant, (await look()).effect, ['AWAITING_APPROVAL', 'ADMITTED'], wait * 1000);
+      const { effect, withResult } = await look();
+      return withResult ? viewEffect({ lanes, reader }, caller, { effect }) : projectEffect(caller, effect);
+    },
+
+    async listEffects(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
+      const found = await reader.list(caller, 'effects', { ...listing, limit });
+      const views = found.map(({ row, run }) => (reaches(caller, run) ? projectEffect(caller, row) : undefined));
+      return pageOf(
+        found.map(({ row }) => row),
+        limit,
+        views,
+      );
+    },
+
+    resolveEffect: (caller, { params: { id }, body }) =>
+      lanes.run(caller.tenant, (state) =>
+        projectEffect(
+          caller,
+          resolve(state, visibleEffect(state, caller, id).effect, caller.subject, body.state, body.reason),
+        ),
+      ),
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,62 @@
+import { limits } from '#contracts/limits';
+import { type Operation, type OperationId, operations, TENANT_HEADER } from '#contracts/operations';
+import { invalid, Problem } from '#contracts/problems';
+import { Strict, TenantId } from '#contracts/shapes';
+import { parse, parseText } from '#contracts/validate';
+import type { Authority } from '../access/authority.ts';
+import type { Credential } from '../access/credential.ts';
+import { beforeTenant, type Handlers } from './handler.ts';
+
+/** A request as an adapter found it. Nothing in it has been checked. */
+export interface RawInput {
+  params: Record<string, unknown>;
+  query: Record<string, unknown>;
+  body: unknown;
+  idempotencyKey: string | undefined;
+  tenant: string | undefined;
+}
+
+export type Invoke = (id: OperationId, credential: Credential, input: RawInput) => Promise<unknown>;
+
+const NamedTenant = Strict({ tenant: TenantId });
+
+/** The tenant that the request is for, if it names one or the token does. Another tenant's things do not exist. */
+function tenantOf(credential: Credential, { params, tenant: header }: RawInput): string | undefined {
+  const named = params.tenant ?? header;
+  if (named === undefined) return credential.tenant;
+  const { tenant } = parse(NamedTenant, { tenant: named });
+  if (credential.tenant === undefined || credential.tenant === tenant) return tenant;
+  throw new Problem('not_found', `There is no tenant ${tenant}.`, { control: 2 });
+}
+
+function idempotencyKeyOf(operation: Operation, key: string | undefined): string | undefined {
+  if (!operation.idempotencyKey || (key === undefined && operation.idempotencyKey === 'optional')) return undefined;
+  if (key && key.length <= limits.idempotencyKeyLength) return key;
+  throw invalid([
+    { path: ['Idempotency-Key'], message: `is required, with 1 to ${limits.idempotencyKeyLength} characters` },
+  ]);
+}
+
+/** The one door to the gateway's operations, for every adapter: authorize, validate, and only then handle. */
+export function createInvoke(handlers: Handlers, authority: Authority): Invoke {
+  async function authorize(id: OperationId, credential: Credential, tenant: string | undefined): Promise<Credential> {
+    const { action }: Operation = operations[id];
+    if (action === 'gate') return credential;
+    if ((beforeTenant as readonly string[]).includes(id))
+      return authority.require(credential, action).then(() => credential);
+    if (tenant) return authority.enter(credential, tenant, action);
+    throw invalid([{ path: [TENANT_HEADER], message: 'must name the tenant that the operator is acting in' }]);
+  }
+
+  return async (id, credential, raw) => {
+    const operation: Operation = operations[id];
+    const caller = await authorize(id, credential, tenantOf(credential, raw));
+    const input = {
+      params: operation.params && parseText(operation.params, raw.params),
+      query: operation.query && parseText(operation.query, raw.query),
+      body: operation.body && parse(operation.body, raw.body ?? {}),
+      idempotencyKey: idempotencyKeyOf(operation, raw.idempotencyKey),
+    };
+    return handlers[id](caller as never, input as never);
+  };
+}

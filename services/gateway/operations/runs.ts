@@ -1,0 +1,182 @@
+import { restrictionErrors } from '#contracts/covenant-checks';
+import { canonical, digestOf } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import { invalid, notFound, Problem } from '#contracts/problems';
+import { type IssuedToken, RESERVED_PREFIX } from '#contracts/tokens';
+import type { RunView } from '#contracts/views';
+import type { Bus } from '#infra/bus/bus';
+import type { Authority } from '../access/authority.ts';
+import { type Caller, isAgent, reaches } from '../access/credential.ts';
+import type { Dispatcher } from '../effects/dispatcher.ts';
+import { requireActive } from '../gate/2-tenant.ts';
+import { isOpen } from '../runs/kernel.ts';
+import { addMessage } from '../runs/messages.ts';
+import { deriveRun, newRunId, openRun } from '../runs/open.ts';
+import { stopRun } from '../runs/stop.ts';
+import type { Lanes } from '../state/lanes.ts';
+import { newPayload } from '../state/payload.ts';
+import type { Reader } from '../state/reader.ts';
+import type { RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { viewRun } from '../views.ts';
+import type { Handlers } from './handler.ts';
+import { DEFAULT_PAGE_ITEMS, viewPage } from './paging.ts';
+import { requireOrdinarySubject } from './tokens.ts';
+
+interface Needs {
+  bus: Bus;
+  lanes: Lanes;
+  reader: Reader;
+  authority: Authority;
+  dispatcher: Dispatcher;
+}
+
+export function visibleRun(state: TenantState, caller: Caller, runId: string): RunRow {
+  const run = state.runs.find(runId);
+  if (!run || !reaches(caller, run)) throw notFound(`run ${runId}`);
+  return run;
+}
+
+function shown(state: TenantState, caller: Caller, runId: string): RunView {
+  return viewRun(state, caller, visibleRun(state, caller, runId).id) as RunView;
+}
+
+function expiryOf(now: number, asked: string | undefined): number {
+  const expiresAt = asked === undefined ? now + limits.defaultRunMs : Date.parse(asked);
+  if (expiresAt > now && expiresAt <= now + limits.maxRunMs) return expiresAt;
+  throw invalid([
+    { path: ['expiresAt'], message: `must be in the future, and within ${limits.maxRunMs / 86_400_000} days` },
+  ]);
+}
+
+/** A backend passes on text that anyone may have written, unless it vouches for it. */
+function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
+  return vouch ?? !caller.roles.includes('backend');
+}
+
+export function runOperations({ bus, lanes, reader, authority, dispatcher }: Needs) {
+  function signFor(tenant: string, run: string, grantor: string): Promise<IssuedToken> {
+    const claims = { sub: `${RESERVED_PREFIX}agent/${run}`, roles: ['agent' as const], tenant, run, grantor };
+    return bus.call('identity.sign', { claims, lifetimeMs: limits.defaultRunMs });
+  }
+
+  return {
+    async openRun(caller, { body, idempotencyKey }) {
+      const { onBehalfOf, expiresAt, vouch, ...asked } = body;
+      if (onBehalfOf !== undefined) await authority.require(caller, 'run.open_on_behalf');
+      if (body.context !== undefined) await authority.require(caller, 'run.set_context');
+      if (onBehalfOf !== undefined) requireOrdinarySubject(onBehalfOf, 'onBehalfOf');
+      const errors = restrictionErrors(body);
+      if (errors.length > 0) throw invalid(errors);
+
+      const { tenant, subject: opener } = caller;
+      const id =
+        idempotencyKey === undefined ? newRunId() : `run_${digestOf([tenant, opener, idempotencyKey]).slice(0, 24)}`;
+      // Signed first, so that a run is never opened that nobody can use.
+      const { token } = await signFor(tenant, id, opener);
+      return lanes.run(tenant, (state) => {
+        const fingerprint = idempotencyKey && state.keyedHash('calls', canonical(body));
+        const earlier = idempotencyKey && state.runs.find(id);
+        if (earlier && earlier.fingerprint !== fingerprint)
+          throw new Problem('key_reused', 'This Idempotency-Key already opened a different run.');
+        if (!earlier) {
+          requireActive(state);
+          const brief = { ...asked, vouched: isOwnWords(caller, vouch) };
+          openRun(state, {
+            id,
+            kind: 'opened',
+            owner: onBehalfOf ?? opener,
+            opener,
+            expiresAt: expiryOf(state.now, expiresAt),
+            fingerprint,
+            brief,
+          });
+        }
+        return { ...shown(state, caller, id), token };
+      });
+    },
+
+    async deriveRun(caller, { params, body: { expiresAt, request = '', ...capability } }) {
+      const errors = restrictionErrors(capability);
+      if (errors.length > 0) throw invalid(errors);
+      const id = newRunId();
+      const { token } = await signFor(caller.tenant, id, caller.grantor ?? caller.subject);
+      return lanes.run(caller.tenant, (state) => {
+        const parent = visibleRun(state, caller, params.runId);
+        requireActive(state);
+        deriveRun(state, parent, caller.subject, {
+          id,
+          expiresAt: expiryOf(state.now, expiresAt),
+          brief: { ...capability, request, vouched: false },
+        });
+        return { ...shown(state, caller, id), token };
+      });
+    },
+
+    getRun: (caller, { params }) => lanes.run(caller.tenant, (state) => shown(state, caller, params.runId)),
+
+    async listRuns(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
+      const found = await reader.list(caller, 'runs', { ...listing, limit });
+      return viewPage(
+        lanes,
+        caller,
+        found.map(({ row }) => row),
+        limit,
+        viewRun,
+      );
+    },
+
+    finishRun: (caller, { params: { runId }, body }) =>
+      lanes.run(caller.tenant, (state) => {
+        // Finishing would give an account a fresh run, with fresh limits and labels.
+        if (visibleRun(state, caller, runId).kind === 'standing' && isAgent(caller))
+          throw new Problem('forbidden', 'An agent cannot finish its standing run.');
+        const output = body.output === undefined ? undefined : newPayload(canonical(body));
+        stopRun(state, runId, { signal: 'finish', reason: 'finished', actor: caller.subject, output });
+        return shown(state, caller, runId);
+      }),
+
+    async cancelRun(caller, { params: { runId } }) {
+      const step = (state: TenantState): { inFlight: string[]; run: RunView } => {
+        const run = state.runs.find(runId);
+        if (run && !reaches(caller, run))
+          throw new Problem('forbidden', 'A run is cancelled by its owner, its opener, an approver or an admin.');
+        const inFlight = stopRun(state, visibleRun(state, caller, runId).id, {
+          signal: 'cancel',
+          actor: caller.subject,
+        });
+        return { inFlight, run: shown(state, caller, runId) };
+      };
+      const { inFlight, run } = await lanes.insist(caller.tenant, 2000, step, { urgent: true });
+      dispatcher.abort(caller.tenant, inFlight);
+      return run;
+    },
+
+    addMessage: (caller, { params: { runId }, body }) =>
+      lanes.run(caller.tenant, (state) => {
+        addMessage(state, visibleRun(state, caller, runId), caller.subject, {
+          text: body.text,
+          vouched: isOwnWords(caller, body.vouch),
+        });
+        return shown(state, caller, runId);
+      }),
+
+    async renewRunToken(caller, { params: { runId } }) {
+      const run = await lanes.run(caller.tenant, (state) => visibleRun(state, caller, runId));
+      if (run.opener !== caller.subject)
+        throw new Problem('forbidden', "Only a run's opener can renew its agent's token.");
+      if (!isOpen(run.state)) throw new Problem('conflict', `The run is ${run.state}.`);
+      return signFor(caller.tenant, runId, run.opener);
+    },
+
+    reopenAccount: (caller, { params: { subject } }) =>
+      lanes.run(caller.tenant, (state) => {
+        const account = state.tables.accounts.find(subject);
+        if (!account) throw notFound(`standing run for the account ${subject}`);
+        if (isOpen(state.runs.get(account.runId).state)) throw new Problem('conflict', 'The account is not stopped.');
+        state.tables.accounts.delete(subject);
+        state.record({ type: 'account.reopened', actor: caller.subject, account: subject });
+        return {};
+      }),
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,48 @@
+import { CompactEncrypt, importJWK } from 'jose';
+import { notFound } from '#contracts/problems';
+import type { Bus } from '#infra/bus/bus';
+import type { Caller } from '../access/credential.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { Handlers } from './handler.ts';
+
+export function secretOperations({ bus, lanes }: { bus: Bus; lanes: Lanes }) {
+  /** The event comes first, so that no change goes unrecorded, and the version last, so that no executor keeps the old value. */
+  async function change(
+    { tenant, subject: actor }: Caller,
+    type: 'secret.set' | 'secret.deleted',
+    name: string,
+    make: () => Promise<unknown>,
+  ): Promise<object> {
+    await lanes.run(tenant, (state) => state.record({ type, actor, name }));
+    await make().finally(() =>
+      lanes.run(tenant, (state) => state.updateHead({ secretsVersion: state.head.secretsVersion + 1 }), {
+        urgent: true,
+      }),
+    );
+    return {};
+  }
+
+  return {
+    async setSecret(caller, { params: { name }, body: { value } }) {
+      const { tenant } = caller;
+      // From here on, only an executor can read it.
+      const { jwk } = await bus.call('executor.sealing-key', {});
+      const sealed = await new CompactEncrypt(Buffer.from(value))
+        .setProtectedHeader({ alg: 'ECDH-ES', enc: 'A256GCM', tenant, name })
+        .encrypt(await importJWK(jwk, 'ECDH-ES'));
+      return change(caller, 'secret.set', name, () => bus.call('executor.set-secret', { tenant, name, sealed }));
+    },
+
+    async deleteSecret(caller, { params: { name } }) {
+      const { tenant } = caller;
+      const { secrets } = await bus.call('executor.list-secrets', { tenant });
+      if (!secrets.some((secret) => secret.name === name)) throw notFound(`secret ${name}`);
+      return change(caller, 'secret.deleted', name, () => bus.call('executor.delete-secret', { tenant, name }));
+    },
+
+    listSecrets: async ({ tenant }) => ({
+      items: (await bus.call('executor.list-secrets', { tenant })).secrets,
+      nextCursor: null,
+    }),
+  } satisfies Partial<Handlers>;
+}

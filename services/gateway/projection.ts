@@ -1,0 +1,141 @@
+// What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here.
+// Each function returns undefined when the viewer may not know that the thing exists.
+import type { EvidenceEvent } from '#contracts/events';
+import { type Json, type JsonObject, RawJson } from '#contracts/json';
+import type { Labels } from '#contracts/policy';
+import type { ApprovalView, EffectView, RunView } from '#contracts/views';
+import { visibleText } from '#contracts/visible-text';
+import { type Caller, isAgent, owns, reaches } from './access/credential.ts';
+import { hasVoted, mayVote } from './approvals/vote.ts';
+import type { Answer } from './effects/outcome-payload.ts';
+import type { RecordedCall } from './gate/proposal.ts';
+import type { Brief } from './runs/brief.ts';
+import type { ApprovalRow, EffectRow, RunRow } from './state/rows.ts';
+
+const SUMMARY_ARGUMENTS = 6;
+const SUMMARY_CHARACTERS = 80;
+
+function time<Ms extends number | undefined>(ms: Ms): Ms extends number ? string : undefined {
+  return (ms === undefined ? undefined : new Date(ms).toISOString()) as never;
+}
+
+function audits({ roles }: Caller): boolean {
+  return roles.some((role) => role === 'operator' || role === 'admin' || role === 'auditor');
+}
+
+/** An approver sees what is asked in any run, but not what came back. */
+export function seesResults(viewer: Caller, run: RunRow): boolean {
+  return owns(viewer, run) || (viewer.scope === 'tenant' && audits(viewer));
+}
+
+export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow): boolean {
+  return owns(viewer, run) || audits(viewer) || viewer.roles.includes('approver') || mayVote(viewer, approval, run);
+}
+
+export function projectRun(
+  viewer: Caller,
+  run: RunRow,
+  parts: { brief: Brief; labels: Labels; output?: Json },
+): RunView | undefined {
+  if (!reaches(viewer, run)) return undefined;
+  const { request, tools, rules, limits, context } = parts.brief;
+  // The context is what the opener vouches for. It is not shown to the end user or the agent that it constrains.
+  const seesContext = !isAgent(viewer) && (audits(viewer) || viewer.subject === run.opener);
+  return {
+    id: run.id,
+    state: run.state,
+    kind: run.kind,
+    request,
+    owner: run.owner,
+    openedBy: run.opener,
+    parentId: run.lineage.at(-2),
+    labels: parts.labels,
+    tools,
+    rules,
+    limits,
+    context: seesContext ? context : undefined,
+    output: seesResults(viewer, run) ? parts.output : undefined,
+    stopReason: run.stopReason,
+    openedAt: time(run.openedAt),
+    expiresAt: time(run.expiresAt),
+    cancelRequestedAt: time(run.cancelRequestedAt),
+    sealedAt: time(run.sealedAt),
+  };
+}
+
+/** Pass `answer` only to a viewer who `seesResults`. */
+export function projectEffect(viewer: Pick<Caller, 'roles'>, effect: EffectRow, answer?: Answer): EffectView {
+  const { id, runId, tool, state, covenantVersion, rule, reason, approvalId, denial, resolvedBy } = effect;
+  return {
+    id,
+    runId,
+    tool,
+    state,
+    proposedAt: time(effect.proposedAt),
+    covenantVersion,
+    rule,
+    reason,
+    approvalId,
+    progress: state === 'ADMITTED' ? effect.flight?.progress : undefined,
+    result: answer?.result === undefined ? undefined : new RawJson(answer.result),
+    error: resolvedBy && state === 'SUCCEEDED' ? undefined : answer?.error,
+    denial,
+    resolvedBy: viewer.roles.includes('agent') ? undefined : resolvedBy,
+  };
+}
+
+/** One line for a list. Whatever it leaves out, it says so. */
+function summarize(tool: string, args: JsonObject): string {
+  const entries = Object.entries(args).map(([name, value]) => {
+    const text = `${name}: ${JSON.stringify(value)}`;
+    const omitted = text.length - SUMMARY_CHARACTERS;
+    return omitted > 0 ? `${text.slice(0, SUMMARY_CHARACTERS).toWellFormed()}… (${omitted} more characters)` : text;
+  });
+  const more = entries.length > SUMMARY_ARGUMENTS ? [`and ${entries.length - SUMMARY_ARGUMENTS} more`] : [];
+  return visibleText(
+    entries.length === 0 ? tool : `${tool} with ${[...entries.slice(0, SUMMARY_ARGUMENTS), ...more].join(', ')}`,
+  );
+}
+
+export interface ApprovalParts {
+  run: RunRow;
+  effect: EffectRow;
+  call: Omit<RecordedCall, 'payload'>;
+  request: string;
+  /** By vote. */
+  reasons: (string | undefined)[];
+}
+
+export function projectApproval(
+  viewer: Caller,
+  approval: ApprovalRow,
+  { run, effect, call, request, reasons }: ApprovalParts,
+): ApprovalView | undefined {
+  if (!seesApproval(viewer, approval, run)) return undefined;
+  const { id, runId, state, approvedSetHash, requirements } = approval;
+  return {
+    id,
+    runId,
+    state,
+    approvedSetHash,
+    summary: summarize(effect.tool, call.args),
+    request,
+    requirements,
+    requestedAt: time(approval.requestedAt),
+    expiresAt: time(approval.expiresAt),
+    // An agent learns what was decided and why, but not whom to lobby.
+    votes: approval.votes.map(({ subject, decision, at }, index) => ({
+      subject: isAgent(viewer) ? undefined : subject,
+      decision,
+      at: time(at),
+      reason: reasons[index],
+    })),
+    canApprove: state === 'PENDING' && mayVote(viewer, approval, run) && !hasVoted(viewer, approval),
+    calls: [{ effectId: effect.id, tool: effect.tool, args: call.args, origins: call.origins, state: effect.state }],
+  };
+}
+
+/** For a viewer who reaches the event's run. */
+export function projectEvent(viewer: Caller, event: EvidenceEvent): object {
+  return isAgent(viewer) ? { ...event, actor: undefined, approvers: undefined } : event;
+}

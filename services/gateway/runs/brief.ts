@@ -1,0 +1,20 @@
+import type { Capability } from '#contracts/covenant';
+import type { JsonObject } from '#contracts/json';
+import { type Restrictions, restrictionsOfCapability } from '../gate/restrictions.ts';
+import type { RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+
+/** What a run was opened with. It is the payload of `run.opened`, and never changes. */
+export interface Brief extends Capability {
+  request: string;
+  /** Whether a person wrote the request. */
+  vouched: boolean;
+  context?: JsonObject;
+}
+
+export function briefOf(state: TenantState, run: RunRow): Brief & { restrictions: Restrictions } {
+  return state.document(run.seq, ({ text }) => {
+    const brief: Brief = JSON.parse(text);
+    return { ...brief, restrictions: restrictionsOfCapability(brief, run.id) };
+  });
+}

@@ -1,0 +1,107 @@
+import { randomBytes } from 'node:crypto';
+import { canonical } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import { newPayload } from '../state/payload.ts';
+import type { RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import type { Brief } from './brief.ts';
+import { deadlineOf, findClosed, treeOf, updateTree } from './tree.ts';
+
+type Opening = Pick<RunRow, 'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint'> & { brief: Brief };
+
+export function newRunId(): string {
+  return `run_${randomBytes(12).toString('hex')}`;
+}
+
+function insertRun(
+  state: TenantState,
+  { brief, ...opening }: Opening,
+  actor: string,
+  place: Pick<RunRow, 'lineage' | 'tree'>,
+): RunRow {
+  const { id, kind, owner, expiresAt } = opening;
+  state.runs.put({
+    ...opening,
+    ...place,
+    seq: state.head.size,
+    state: 'RUNNING',
+    openedAt: state.now,
+    events: 0,
+    children: [],
+    approvals: [],
+    inFlight: [],
+  });
+  state.tables.due.put({ id, at: expiresAt });
+  const payload = newPayload(canonical(brief));
+  const parentId = place.lineage.at(-2);
+  state.record(
+    {
+      type: 'run.opened',
+      runId: id,
+      actor,
+      kind,
+      owner,
+      parentId,
+      expiresAt: new Date(expiresAt).toISOString(),
+      payloadHash: payload.hash,
+    },
+    payload,
+  );
+  return state.runs.get(id);
+}
+
+export function openRun(state: TenantState, opening: Opening): RunRow {
+  // A request that no person wrote is a stranger's text, and the agent has read it.
+  const labels = { tainted: opening.brief.request !== '' && !opening.brief.vouched, private: false };
+  const tree = { labels, runs: 1, messages: 0, requestSeqs: [], hasTrustedValues: false };
+  return insertRun(state, opening, opening.opener, { lineage: [opening.id], tree });
+}
+
+/** A child keeps its parent's owner, limits, labels and fate, and adds one more layer of restrictions. */
+export function deriveRun(
+  state: TenantState,
+  parent: RunRow,
+  actor: string,
+  child: Pick<Opening, 'id' | 'expiresAt' | 'brief'>,
+): RunRow {
+  const { runs } = treeOf(state, parent);
+  if (findClosed(state, parent)) throw new Problem('run_closed', 'The run is over, so it can have no more children.');
+  if (parent.lineage.length >= limits.runDepth)
+    throw new Problem('conflict', `Runs nest at most ${limits.runDepth} deep.`);
+  if (runs >= limits.runsPerTree)
+    throw new Problem('conflict', `A run and its descendants number at most ${limits.runsPerTree}.`);
+
+  updateTree(state, parent, { runs: runs + 1 });
+  state.runs.update(parent.id, { children: [...parent.children, child.id] });
+  const opening: Opening = {
+    ...child,
+    kind: 'child',
+    owner: parent.owner,
+    opener: parent.opener,
+    expiresAt: Math.min(child.expiresAt, deadlineOf(parent)),
+  };
+  return insertRun(state, opening, actor, { lineage: [...parent.lineage, child.id] });
+}
+
+/**
+ * An agent account's run. One that finished, as it does when idle, is succeeded by a new one. One that was cancelled or
+ * ran out of a limit stays, and denies every call, until a person reopens the account.
+ */
+export function standingRunOf(state: TenantState, account: string): RunRow {
+  const runId = state.tables.accounts.find(account)?.runId;
+  const run = runId ? state.runs.get(runId) : undefined;
+  if (run && run.state !== 'FINISHING' && run.state !== 'COMPLETED') return run;
+
+  const id = newRunId();
+  state.tables.accounts.put({ id: account, runId: id });
+  const expiresAt = state.now + limits.standingRunIdleMs;
+  return openRun(state, {
+    id,
+    kind: 'standing',
+    owner: account,
+    opener: account,
+    expiresAt,
+    brief: { request: '', vouched: false },
+  });
+}

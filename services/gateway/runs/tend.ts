@@ -1,0 +1,57 @@
+import { limits } from '#contracts/limits';
+import { SYSTEM } from '#contracts/tokens';
+import { lapse } from '../approvals/close.ts';
+import { GRANT_LEASE_MS } from '../approvals/vote.ts';
+import { lapseLease } from '../effects/settle.ts';
+import type { Admitted } from '../gate/verdicts.ts';
+import type { Flight, RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { isOpen, isSealed } from './kernel.ts';
+import { stopRun } from './stop.ts';
+
+/** What tending leaves for the gateway to do once it has committed. */
+export interface Chores {
+  redeem: string[];
+  resend: Admitted[];
+  abort: string[];
+}
+
+function expire(state: TenantState, run: RunRow): string[] {
+  if (!isOpen(run.state) || state.now < run.expiresAt) return [];
+  if (run.kind !== 'standing') return stopRun(state, run.id, { signal: 'fail', reason: 'expired', actor: SYSTEM });
+  if (run.children.length + run.approvals.length + run.inFlight.length === 0)
+    return stopRun(state, run.id, { signal: 'finish', reason: 'idle', actor: SYSTEM });
+  state.runs.update(run.id, { expiresAt: state.now + limits.standingRunIdleMs });
+  return [];
+}
+
+/**
+ * Does whatever time has made due in one run, and says when it next needs tending. Every unsealed run has an expiry
+ * and every admitted effect a lease, so every run reaches a sealed state even if all who cared about it are gone.
+ */
+export function tend(state: TenantState, runId: string, leaseMs: number): Chores {
+  const current = (): RunRow => state.runs.get(runId);
+  const abort = expire(state, current());
+
+  const approvals = state.approvals.getAll(current().approvals);
+  const expired = approvals.filter(({ expiresAt }) => state.now >= expiresAt);
+  state.effects.getAll([...expired.map(({ effectId }) => effectId), ...current().inFlight]);
+  for (const approval of expired) lapse(state, approval, 'it expired');
+
+  const resend = state.effects.getAll(current().inFlight).flatMap((effect) => {
+    const flight = effect.flight as Flight;
+    return state.now >= flight.leaseEnd ? (lapseLease(state, effect, flight, leaseMs).again ?? []) : [];
+  });
+
+  const run = current();
+  const waiting = state.approvals.getAll(run.approvals);
+  const redeem = waiting.filter((approval) => approval.state === 'APPROVED').map(({ id }) => id);
+  const at = Math.min(
+    isOpen(run.state) ? run.expiresAt : state.now + limits.maxToolTimeoutMs,
+    ...waiting.map((approval) => (approval.state === 'APPROVED' ? state.now + GRANT_LEASE_MS : approval.expiresAt)),
+    ...state.effects.getAll(run.inFlight).map(({ flight }) => (flight as Flight).leaseEnd),
+  );
+  if (isSealed(run.state)) state.tables.due.delete(runId);
+  else state.tables.due.put({ id: runId, at });
+  return { redeem, resend, abort };
+}

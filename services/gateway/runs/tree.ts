@@ -1,0 +1,45 @@
+// What a run shares with its ancestors and descendants.
+import type { Labels } from '#contracts/policy';
+import type { RunRow, RunTree } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { isOpen } from './kernel.ts';
+
+export function rootOf(state: TenantState, run: RunRow): RunRow {
+  return state.runs.get(run.lineage[0]);
+}
+
+export function treeOf(state: TenantState, run: RunRow): RunTree {
+  return rootOf(state, run).tree as RunTree;
+}
+
+export function updateTree(state: TenantState, run: RunRow, changes: Partial<RunTree>): void {
+  state.runs.update(run.lineage[0], { tree: { ...treeOf(state, run), ...changes } });
+}
+
+/** Labels only rise. */
+export function raiseLabels(state: TenantState, run: RunRow, raised: Partial<Labels>): void {
+  const before = treeOf(state, run).labels;
+  const labels = {
+    tainted: before.tainted || raised.tainted === true,
+    private: before.private || raised.private === true,
+  };
+  if (labels.tainted === before.tainted && labels.private === before.private) return;
+  updateTree(state, run, { labels });
+  state.record({ type: 'run.labelled', runId: run.id, labels });
+}
+
+/** When a run ends whatever it is doing. A standing run has no such time: it ends when it has been idle. */
+export function deadlineOf(run: RunRow): number {
+  return run.kind === 'standing' ? Number.POSITIVE_INFINITY : run.expiresAt;
+}
+
+/** The first of a run and its ancestors that admits nothing more. */
+export function findClosed(state: TenantState, run: RunRow): RunRow | undefined {
+  return state.runs.getAll(run.lineage).find((member) => !isOpen(member.state) || state.now >= deadlineOf(member));
+}
+
+/** Makes sure that the run is tended by this time. */
+export function wake(state: TenantState, runId: string, at: number): void {
+  const { due } = state.tables;
+  if (at < (due.find(runId)?.at ?? Number.POSITIVE_INFINITY)) due.put({ id: runId, at });
+}

@@ -1,0 +1,169 @@
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import { type Database, DatabaseUnavailable, type Query } from '#infra/database/database';
+import { commit, load, lockTenant } from './store.ts';
+import { Detour, NOT_LOADED } from './suspension.ts';
+import { type Immutables, TenantState } from './tenant-state.ts';
+
+const TURN_STEPS = 256;
+const TURN_BYTES = 16 * 1024 * 1024;
+const TURN_ATTEMPTS = 3;
+const STEP_DETOURS = 8;
+
+/** A synchronous function of a tenant's state. It may be run many times, and only its last run counts. */
+export type Step<Result> = (state: TenantState) => Result;
+
+export interface StepOptions {
+  /** Goes first and is never turned away. For cancels, and for outcomes, which free what they hold. */
+  urgent?: boolean;
+  /** Roughly how much it will write. */
+  bytes?: number;
+}
+
+interface Job extends Required<StepOptions> {
+  step: Step<unknown>;
+  detours: number;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+type Ending = { result: unknown } | { thrown: unknown };
+
+function busy(): Problem {
+  return new Problem('overloaded', 'Too much work is waiting for this tenant. Try again shortly.', {
+    retryAfterSeconds: 1,
+  });
+}
+
+/**
+ * Runs one tenant's steps, in turns. A turn takes whatever queued during the last one, runs those steps in order on the
+ * working state, and commits them together. No step's result is released until the database has agreed with it.
+ *
+ * While this gateway is the tenant's only writer, the state stays valid from turn to turn and a commit is one round
+ * trip. Once it finds that another has written, it takes the tenant's lock first, so that it cannot lose twice.
+ */
+export class Lane {
+  readonly #tenant: string;
+  readonly #db: Database;
+  readonly #immutables: Immutables;
+  readonly #urgent: Job[] = [];
+  readonly #ordinary: Job[] = [];
+  #state: TenantState | undefined;
+  #contended = false;
+  #turning = false;
+  #steps = 0;
+  #bytes = 0;
+
+  constructor(tenant: string, db: Database, immutables: Immutables) {
+    this.#tenant = tenant;
+    this.#db = db;
+    this.#immutables = immutables;
+  }
+
+  async run<Result>(step: Step<Result>, { urgent = false, bytes = 0 }: StepOptions): Promise<Result> {
+    if (!urgent && (this.#steps >= limits.queuedStepsPerTenant || this.#bytes + bytes > limits.queuedBytesPerTenant))
+      throw busy();
+    this.#steps += 1;
+    this.#bytes += bytes;
+    try {
+      return await new Promise<Result>((resolve, reject) =>
+        this.#enqueue({ step, urgent, bytes, detours: 0, resolve, reject }),
+      );
+    } finally {
+      this.#steps -= 1;
+      this.#bytes -= bytes;
+    }
+  }
+
+  #enqueue(job: Job): void {
+    (job.urgent ? this.#urgent : this.#ordinary).push(job);
+    if (this.#turning) return;
+    this.#turning = true;
+    setImmediate(async () => {
+      for (let jobs = this.#takeBatch(); jobs.length > 0; jobs = this.#takeBatch()) await this.#turn(jobs);
+      this.#turning = false;
+    });
+  }
+
+  #takeBatch(): Job[] {
+    const jobs: Job[] = [];
+    for (let bytes = 0; jobs.length < TURN_STEPS && bytes < TURN_BYTES; ) {
+      const job = this.#urgent.shift() ?? this.#ordinary.shift();
+      if (!job) break;
+      jobs.push(job);
+      bytes += job.bytes;
+    }
+    return jobs;
+  }
+
+  async #turn(jobs: Job[]): Promise<void> {
+    try {
+      for (const [job, ending] of await this.#decide(jobs)) this.#release(job, ending);
+    } catch (error) {
+      this.#state = undefined;
+      // A batch that the database refuses is tried step by step, so that one bad step fails alone.
+      if (error instanceof Problem || jobs.length === 1) for (const job of jobs) job.reject(error);
+      else for (const job of jobs) await this.#turn([job]);
+    }
+  }
+
+  async #decide(jobs: Job[]): Promise<Map<Job, Ending>> {
+    for (let attempt = 0; attempt < TURN_ATTEMPTS; attempt++) {
+      const state = this.#contended ? undefined : this.#state;
+      const endings = state
+        ? await this.#attempt(jobs, state, (text, values) => this.#db.query(this.#tenant, text, values), false)
+        : await this.#db.transaction(this.#tenant, async (query) =>
+            this.#attempt(jobs, await this.#lock(query), query, true),
+          );
+      if (endings) {
+        this.#state?.endTurn();
+        return endings;
+      }
+      this.#state = undefined;
+      this.#contended = true;
+    }
+    throw new DatabaseUnavailable(new Error('The tenant changed under every attempt.'));
+  }
+
+  async #lock(query: Query): Promise<TenantState> {
+    const { revision, doc } = await lockTenant(query);
+    if (this.#state?.revision === revision) this.#contended = false;
+    else this.#state = new TenantState(this.#tenant, revision, doc, this.#immutables);
+    return this.#state as TenantState;
+  }
+
+  /** How each step ended, or undefined if the state turned out to be stale. */
+  async #attempt(
+    jobs: Job[],
+    state: TenantState,
+    query: Query,
+    locked: boolean,
+  ): Promise<Map<Job, Ending> | undefined> {
+    const endings = new Map<Job, Ending>();
+    let current = locked;
+    while (true) {
+      const now = this.#db.now();
+      for (const job of jobs) {
+        if (endings.has(job)) continue;
+        try {
+          endings.set(job, { result: state.apply(job.step, now) });
+        } catch (thrown) {
+          if (thrown !== NOT_LOADED) endings.set(job, { thrown });
+        }
+      }
+      if (endings.size === jobs.length) break;
+      if (!(await load(query, state))) return undefined;
+      current = true;
+    }
+    // Even a step that wrote nothing must not answer from a stale state.
+    const agreed = state.hasChanges ? await commit(query, state) : current || (await load(query, state));
+    return agreed ? endings : undefined;
+  }
+
+  #release(job: Job, ending: Ending): void {
+    if ('result' in ending) job.resolve(ending.result);
+    else if (!(ending.thrown instanceof Detour)) job.reject(ending.thrown);
+    else if (++job.detours > STEP_DETOURS) job.reject(busy());
+    else ending.thrown.take().then(() => this.#enqueue(job), job.reject);
+  }
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { type Database, DatabaseUnavailable } from '#infra/database/database';
+import type { MasterKey } from '#infra/keys/master-key';
+import { TenantKey } from '#infra/keys/tenant-key';
+import { Lane, type Step, type StepOptions } from './lane.ts';
+import { Remembered } from './suspension.ts';
+
+const RETRY_PAUSE_MS = 200;
+
+/** The only way to change a tenant. Each has its own lane, so that one's load or fault is not another's. */
+export class Lanes {
+  readonly #lanes: LRUCache<string, Lane>;
+
+  constructor(db: Database, masterKey: MasterKey) {
+    const documents = new LRUCache<string, object>({ maxSize: 128 * 1024 * 1024 });
+    // Forgetting a lane is always safe: its successor is just another writer.
+    this.#lanes = new LRUCache({
+      max: 5000,
+      memoMethod(tenant) {
+        const key = new Remembered<TenantKey>();
+        return new Lane(tenant, db, {
+          documents,
+          openKey: (wrapped) => key.get(wrapped, () => TenantKey.open(masterKey, tenant, wrapped)),
+        });
+      },
+    });
+  }
+
+  /** Resolves when the step's changes, and their events, are durable. */
+  run<Result>(tenant: string, step: Step<Result>, options: StepOptions = {}): Promise<Result> {
+    return this.#lanes.memo(tenant).run(step, options);
+  }
+
+  /** As `run`, through an outage. The step must be safe to run again after a commit whose answer was lost. */
+  async insist<Result>(tenant: string, forMs: number, step: Step<Result>, options: StepOptions): Promise<Result> {
+    const deadline = Date.now() + forMs;
+    while (true) {
+      try {
+        return await this.run(tenant, step, options);
+      } catch (error) {
+        if (!(error instanceof DatabaseUnavailable) || Date.now() >= deadline) throw error;
+        await sleep(RETRY_PAUSE_MS);
+      }
+    }
+  }
+}

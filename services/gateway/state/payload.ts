@@ -1,0 +1,38 @@
+import { payloadHashOf } from '#contracts/events';
+import { randomNonce, seal, unseal } from '#infra/keys/cipher';
+
+const SALT_BYTES = 16;
+
+/** What an event is about: JSON text that the ledger commits to by a salted hash, and does not hold. */
+export interface Payload {
+  salt: string;
+  text: string;
+}
+
+export interface HashedPayload extends Payload {
+  hash: string;
+}
+
+/** `id` is the number of the payload's event, and `key` the name of the data key that seals it. */
+export interface PayloadRow {
+  id: string;
+  key: string;
+  sealed: Buffer;
+}
+
+export function hashed({ salt, text }: Payload): HashedPayload {
+  return { salt, text, hash: payloadHashOf(salt, text) };
+}
+
+export function newPayload(text: string): HashedPayload {
+  return hashed({ salt: randomNonce(SALT_BYTES).toString('hex'), text });
+}
+
+export function sealPayload(secret: Buffer, seq: number, { salt, text }: Payload): Buffer {
+  return seal(secret, Buffer.from(salt + text), `${seq}`);
+}
+
+export function openPayload(secret: Buffer, { id, sealed }: PayloadRow): Payload {
+  const plain = unseal(secret, sealed, id);
+  return { salt: plain.toString('latin1', 0, 2 * SALT_BYTES), text: plain.toString('utf8', 2 * SALT_BYTES) };
+}

@@ -1,0 +1,80 @@
+// Reads that decide nothing and so need no lane: lists, and payloads on their way to a viewer.
+import type { ApprovalState, EffectState, RunState } from '#contracts/views';
+import { type Database, PLATFORM } from '#infra/database/database';
+import type { Caller } from '../access/credential.ts';
+import { openPayload, type Payload } from './payload.ts';
+import type { Rows, RunRow } from './rows.ts';
+
+const PAYLOAD_BATCH_BYTES = 8 * 1024 * 1024;
+
+export interface Listing {
+  limit: number;
+  cursor?: string;
+  runId?: string;
+  state?: RunState | EffectState | ApprovalState;
+}
+
+export class Reader {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async tenants(): Promise<{ tenant: string }[]> {
+    return this.#db.query(PLATFORM, 'select tenant from gateway.tenant_names order by tenant');
+  }
+
+  /** Newest first. For a caller who sees only their own, this narrows the search; the projection has the last word. */
+  list<Name extends 'runs' | 'effects' | 'approvals'>(
+    caller: Caller,
+    table: Name,
+    { limit, cursor, runId, state }: Listing,
+  ): Promise<{ row: Rows[Name]; run: RunRow }[]> {
+    const values: unknown[] = [];
+    const $ = (value: unknown): string => `$${values.push(value)}`;
+    const where = [`item.seq < ${$(cursor ?? Number.MAX_SAFE_INTEGER)}`];
+    const run = table === 'runs' ? 'item' : 'run';
+
+    if (table === 'runs') where.push(`item.kind <> 'system'`);
+    if (runId) where.push(`item.run_id = ${$(runId)}`);
+    if (state && table !== 'effects') where.push(`item.state = ${$(state)}`);
+    else if (state) where.push(state === 'UNKNOWN' ? 'item.unresolved' : `item.doc->>'state' = ${$(state)}`);
+
+    if (caller.scope === 'own' && caller.roles.includes('agent'))
+      where.push(`${run}.root_id = ${$(caller.rootId ?? '')}`);
+    else if (caller.scope === 'own') {
+      const subject = $(caller.subject);
+      const asked =
+        table === 'approvals'
+          ? ` or jsonb_path_query_array(item.doc, '$.requirements.roles[*]') ?| ${$(caller.roles)}`
+          : '';
+      where.push(`(${run}.owner = ${subject} or ${run}.opener = ${subject}${asked})`);
+    }
+
+    const join = table === 'runs' ? '' : 'join gateway.runs as run on run.id = item.run_id';
+    const text = `select item.doc as row, ${run}.doc as run from gateway.${table} as item ${join}
+      where ${where.join(' and ')} order by item.seq desc limit ${$(limit)}`;
+    return this.#db.query(caller.tenant, text, values);
+  }
+
+  /** The payloads of these events, in order, and `undefined` for one that has none. Only a few megabytes are held at once. */
+  async *payloads(
+    { tenant, key }: Pick<Caller, 'tenant' | 'key'>,
+    seqs: (number | undefined)[],
+  ): AsyncGenerator<Payload | undefined, undefined> {
+    for (let done = 0; done < seqs.length; ) {
+      const rows = await this.#db.query<{ id: string; key: string; sealed: Buffer; wrapped: string | null }>(
+        tenant,
+        `select id, key, sealed, (select doc->>'wrapped' from gateway.data_keys where id = key) as wrapped from (
+           select place, found.*, sum(coalesce(length(sealed), 0)) over (order by place) - coalesce(length(sealed), 0) as bytes_before
+           from unnest($1::bigint[]) with ordinality as wanted(seq, place)
+           left join lateral (select seq::text as id, key, sealed from gateway.payloads where seq = wanted.seq limit 1) as found on true
+         ) as sized where bytes_before < $2 order by place`,
+        [seqs.slice(done), PAYLOAD_BATCH_BYTES],
+      );
+      for (const row of rows) yield row.wrapped ? openPayload(key.openDataKey(row.key, row.wrapped), row) : undefined;
+      done += rows.length;
+    }
+  }
+}

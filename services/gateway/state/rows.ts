@@ -1,0 +1,154 @@
+// What the gateway keeps about a tenant. Times are milliseconds by the database's clock. A field named `…Seq` is the
+// number of the event whose payload holds the thing itself.
+import type { Progress } from '#contracts/dispatch';
+import type { EventOf, StopReason } from '#contracts/events';
+import type { Labels, Requirement } from '#contracts/policy';
+import type { Role } from '#contracts/shapes';
+import type { ApprovalState, Denial, EffectState, RunState } from '#contracts/views';
+import type { Credential } from '../access/credential.ts';
+
+/** The tenant's counter row. */
+export interface Head {
+  /** How many events the ledger has, and the time of the last. */
+  size: number;
+  time: number;
+  wrappedKey: string;
+  suspended: boolean;
+  version: number;
+  fileSeq: number;
+  covenantVersion: number;
+  covenantSeq: number;
+  secretsVersion: number;
+}
+
+export interface RunRow {
+  id: string;
+  /** Its `run.opened` event, whose payload is the run's brief. */
+  seq: number;
+  kind: EventOf<'run.opened'>['kind'];
+  state: RunState;
+  owner: string;
+  opener: string;
+  /** The run's ancestors, root first, and then the run itself. */
+  lineage: [string, ...string[]];
+  openedAt: number;
+  expiresAt: number;
+  cancelRequestedAt?: number;
+  sealedAt?: number;
+  stopReason?: StopReason;
+  outputSeq?: number;
+  /** Of the request that opened it, if that came with an idempotency key. */
+  fingerprint?: string;
+  events: number;
+  /** What must end before it can seal: unsealed children, approvals still pending or unspent, and admitted effects. */
+  children: string[];
+  approvals: string[];
+  inFlight: string[];
+  /** What the whole run tree shares. Only the root has it. */
+  tree?: RunTree;
+}
+
+export interface RunTree {
+  labels: Labels;
+  runs: number;
+  messages: number;
+  /** The later turns that a person wrote. */
+  requestSeqs: number[];
+  hasTrustedValues: boolean;
+}
+
+/** An amount reserved in one window of one meter. */
+export interface Hold {
+  meter: string;
+  amount: number;
+  windowStart: number;
+  /** The part of the outcome's usage that replaces the amount. */
+  unit?: 'money' | 'tokens';
+  /** The limit paces the agent rather than capping a tool, so a call that reached its upstream counts even if it failed. */
+  paces?: true;
+}
+
+export interface EffectRow {
+  id: string;
+  /** Its first event, whose payload is the call. */
+  seq: number;
+  runId: string;
+  state: EffectState;
+  tool: string;
+  toolHash: string;
+  /** A keyed hash of the tool's name and the arguments: what a replay is compared by. */
+  fingerprint: string;
+  subject?: string;
+  proposedAt: number;
+  covenantVersion: number;
+  rule?: string;
+  reason?: string;
+  approvalId?: string;
+  denial?: Denial;
+  /** Kept only if the call may come to the gate again: after an approval, or to be sent again. */
+  proposer?: Credential;
+  flight?: Flight;
+  /** The labels that its outcome raised. */
+  labels?: Labels;
+  outcomeSeq?: number;
+  resolvedBy?: string;
+}
+
+/** What an admitted effect needs until it is known what became of it. */
+export interface Flight {
+  /** Only the attempt that holds this may dispatch. */
+  nonce: string;
+  attempts: number;
+  leaseEnd: number;
+  progress?: Progress;
+  holds: Hold[];
+  write: boolean;
+  idempotent: boolean;
+  private: boolean;
+  /** Whether the result's trusted fields keep their trust. */
+  trusting: boolean;
+}
+
+export interface Vote {
+  subject: string;
+  roles: Role[];
+  decision: 'approve' | 'reject';
+  at: number;
+  reasonSeq?: number;
+}
+
+export interface ApprovalRow {
+  id: string;
+  seq: number;
+  runId: string;
+  effectId: string;
+  state: ApprovalState;
+  /** Of the call, as it was parked. */
+  payloadHash: string;
+  approvedSetHash: string;
+  requirements: Requirement[];
+  votes: Vote[];
+  requestedAt: number;
+  expiresAt: number;
+}
+
+/** The rows of each table, by its name in the `gateway` schema. */
+export interface Rows {
+  runs: RunRow;
+  effects: EffectRow;
+  approvals: ApprovalRow;
+  /** `used` is an exact decimal. */
+  meters: { id: string; used: string; windowStart: number };
+  /** `digest` is of the connector as written. */
+  connectors: { id: string; digest: string; catalogSeq: number };
+  /** An agent account's standing run. */
+  accounts: { id: string; runId: string };
+  /** `token/ID` or `subject/NAME`: tokens issued at or before `at` are void. */
+  revocations: { id: string; at: number };
+  trusted_values: { id: string };
+  data_keys: { id: string; wrapped: string };
+  /** When a run next needs tending. */
+  due: { id: string; at: number };
+}
+
+export type TableName = keyof Rows;

@@ -1,0 +1,26 @@
+// A step is synchronous and does no I/O. When it needs something that is not at hand it throws one of these. The lane
+// undoes what the step had done, gets the thing, and runs the step again from the top.
+
+/** Some rows must be read first. The tables have noted which. */
+export const NOT_LOADED = Symbol('not loaded');
+
+/** Something outside the database must be asked first. The lane carries on with other steps meanwhile. */
+export class Detour {
+  readonly take: () => Promise<void>;
+
+  constructor(take: () => Promise<void>) {
+    this.take = take;
+  }
+}
+
+/** An answer from outside that a step keeps between its runs, for as long as the question stays the same. */
+export class Remembered<Answer> {
+  #known?: { question: string; answer: Answer };
+
+  get(question: string, ask: () => Promise<Answer>): Answer {
+    if (this.#known?.question === question) return this.#known.answer;
+    throw new Detour(async () => {
+      this.#known = { question, answer: await ask() };
+    });
+  }
+}

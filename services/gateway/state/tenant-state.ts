@@ -1,0 +1,159 @@
+import { createHmac } from 'node:crypto';
+import type { LRUCache } from 'lru-cache';
+import type { EvidenceEvent } from '#contracts/events';
+import { notFound } from '#contracts/problems';
+import type { TenantKey } from '#infra/keys/tenant-key';
+import { openPayload, type Payload, type PayloadRow, sealPayload } from './payload.ts';
+import type { Head, Rows, TableName } from './rows.ts';
+import { Table } from './table.ts';
+
+const KEPT_ROWS = 1000;
+
+type Unnumbered<Event> = Event extends unknown ? Omit<Event, 'seq' | 'time' | 'runSeq'> : never;
+type EventDraft = Unnumbered<EvidenceEvent>;
+
+/** What outlasts any one reading of a tenant, because it never changes. */
+export interface Immutables {
+  /** Decoded payloads, of all tenants. */
+  documents: LRUCache<string, object>;
+  openKey(wrapped: string): TenantKey;
+}
+
+const openedKeys = new WeakMap<Rows['data_keys'], Buffer>();
+
+/**
+ * One tenant as of one revision of its counter row, with the changes that steps have made since. Nothing here touches
+ * the database: a lane fills it, and writes its changes only if the revision is still the same.
+ */
+export class TenantState {
+  readonly #undo: (() => void)[] = [];
+  readonly tables: { [Name in TableName]: Table<Rows[Name]> } = {
+    runs: new Table(this.#undo),
+    effects: new Table(this.#undo),
+    approvals: new Table(this.#undo),
+    meters: new Table(this.#undo),
+    connectors: new Table(this.#undo),
+    accounts: new Table(this.#undo),
+    revocations: new Table(this.#undo),
+    trusted_values: new Table(this.#undo),
+    data_keys: new Table(this.#undo),
+    due: new Table(this.#undo),
+  };
+  readonly runs = this.tables.runs;
+  readonly effects = this.tables.effects;
+  readonly approvals = this.tables.approvals;
+  readonly payloads = new Table<PayloadRow>(this.#undo);
+  readonly events: EvidenceEvent[] = [];
+
+  readonly tenant: string;
+  /** 0 until the tenant exists. */
+  revision: number;
+  /** The time that the current step sees. */
+  now = 0;
+  #head: Head | undefined;
+  readonly #immutables: Immutables;
+
+  constructor(tenant: string, revision: number, head: Head | undefined, immutables: Immutables) {
+    this.tenant = tenant;
+    this.revision = revision;
+    this.#head = head;
+    this.#immutables = immutables;
+  }
+
+  get exists(): boolean {
+    return this.#head !== undefined;
+  }
+
+  get head(): Head {
+    if (!this.#head) throw notFound(`tenant ${this.tenant}`);
+    return this.#head;
+  }
+
+  get key(): TenantKey {
+    return this.#immutables.openKey(this.head.wrappedKey);
+  }
+
+  setHead(head: Head): void {
+    const before = this.#head;
+    this.#undo.push(() => {
+      this.#head = before;
+    });
+    this.#head = head;
+  }
+
+  updateHead(changes: Partial<Head>): void {
+    this.setHead({ ...this.head, ...changes });
+  }
+
+  /** Numbers an event and adds it to this commit, with its payload sealed under the key of its run's owner. */
+  record(draft: EventDraft, payload?: Payload): number {
+    const seq = this.head.size;
+    const run = 'runId' in draft && draft.runId ? this.runs.get(draft.runId) : undefined;
+    if (payload) {
+      const key = run ? `payloads/${run.owner}` : 'payloads';
+      this.payloads.put({ id: `${seq}`, key, sealed: sealPayload(this.#dataKey(key), seq, payload) });
+    }
+    if (run) this.runs.update(run.id, { events: run.events + 1 });
+    this.updateHead({ size: seq + 1, time: this.now });
+    this.events.push({ ...draft, seq, time: new Date(this.now).toISOString(), runSeq: run?.events });
+    this.#undo.push(() => this.events.pop());
+    return seq;
+  }
+
+  /** An event's payload, decoded. Each is always read with the same `decode`, so the result is kept. */
+  document<Document extends object>(seq: number, decode: (payload: Payload) => Document): Document {
+    const name = `${this.tenant}/${seq}`;
+    const kept = this.#immutables.documents.get(name);
+    if (kept) return kept as Document;
+    const row = this.payloads.get(`${seq}`);
+    const document = decode(openPayload(this.#dataKey(row.key), row));
+    // Until it is committed, the number may yet go to another event.
+    if (!this.payloads.changed.has(row.id))
+      this.#immutables.documents.set(name, document, { size: row.sealed.length + 1024 });
+    return document;
+  }
+
+  /** As `document`, reading those that are not at hand in one go. */
+  documents<Document extends object>(seqs: number[], decode: (payload: Payload) => Document): Document[] {
+    for (const seq of seqs) if (!this.#immutables.documents.has(`${this.tenant}/${seq}`)) this.payloads.want(`${seq}`);
+    return seqs.map((seq) => this.document(seq, decode));
+  }
+
+  /** Lets a value be looked up or compared without being stored. */
+  keyedHash(purpose: 'calls' | 'subjects' | 'values', text: string): string {
+    return createHmac('sha256', this.#dataKey(purpose)).update(text).digest('hex');
+  }
+
+  /** Runs one step, whole or not at all. */
+  apply<Result>(step: (state: TenantState) => Result, now: number): Result {
+    this.now = Math.max(now, this.#head?.time ?? 0);
+    const mark = this.#undo.length;
+    try {
+      return step(this);
+    } catch (thrown) {
+      while (this.#undo.length > mark) this.#undo.pop()?.();
+      throw thrown;
+    }
+  }
+
+  get hasChanges(): boolean {
+    return this.#undo.length > 0;
+  }
+
+  /** Ends a turn whose changes, if it had any, are now durable. */
+  endTurn(): void {
+    if (this.hasChanges) this.revision += 1;
+    this.#undo.length = 0;
+    this.events.length = 0;
+    this.payloads.keep(0);
+    for (const table of Object.values(this.tables)) table.keep(KEPT_ROWS);
+  }
+
+  #dataKey(name: string): Buffer {
+    const keys = this.tables.data_keys;
+    const row = keys.find(name) ?? keys.put({ id: name, wrapped: this.key.createDataKey(name) });
+    const secret = openedKeys.get(row) ?? this.key.openDataKey(name, row.wrapped);
+    openedKeys.set(row, secret);
+    return secret;
+  }
+}
