@@ -1,12 +1,8 @@
-import { existsSync } from 'node:fs';
 import { build } from 'esbuild';
 import { boundaryBreaches } from './boundaries.ts';
 
 const { metafile } = await build({
-  entryPoints: {
-    ...(existsSync('host/main.ts') && { cli: 'host/main.ts' }),
-    'embedded-worker': 'infra/database/embedded-worker.ts',
-  },
+  entryPoints: { cli: 'host/main.ts', 'embedded-worker': 'infra/database/embedded-worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

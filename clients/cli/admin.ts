@@ -1,0 +1,101 @@
+// Commands that set a tenant up: its file, its secrets and its people's tokens.
+import { text } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import type { Role } from '#contracts/shapes';
+import type { ToolView } from '#contracts/views';
+import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
+import { pageLines, print, report } from './output.ts';
+import { applyFile, statusLines } from './tenant-file.ts';
+
+export function addAdminCommands(program: Command): void {
+  remote(program, 'apply <file>', 'create or update a tenant from a YAML or JSON file').action(
+    async (file: string, options: ConnectionOptions) => {
+      report(options, await applyFile(await connect(options), file), statusLines);
+    },
+  );
+
+  remote(program, 'tenants', 'list the tenants').action(async (options: ConnectionOptions) => {
+    report(
+      options,
+      await (await connect(options)).call('listTenants'),
+      pageLines('tenants', ['TENANT'], ({ tenant }) => [tenant]),
+    );
+  });
+
+  for (const [name, id, description] of [
+    ['status', 'getTenantStatus', "show a tenant's versions and connectors"],
+    ['suspend', 'suspendTenant', 'stop admitting anything for a tenant'],
+    ['resume', 'resumeTenant', 'lift a suspension'],
+  ] as const) {
+    remote(program, `${name} <tenant>`, description).action(async (tenant: string, options: ConnectionOptions) => {
+      report(options, await (await connect(options)).call(id, { params: { tenant } }), statusLines);
+    });
+  }
+
+  remote(program, 'tools', "list a tenant's tools")
+    .option('--cursor <cursor>', 'carry on from an earlier page')
+    .action(async (options: ConnectionOptions & { cursor?: string }) => {
+      const page = await (await connectToTenant(options)).call('listTools', { query: { cursor: options.cursor } });
+      report(
+        options,
+        page,
+        pageLines<ToolView>('tools', ['TOOL', 'ACCESS', 'DESCRIPTION'], ({ name, access, description = '' }) => [
+          name,
+          access,
+          description,
+        ]),
+      );
+    });
+
+  remote(program, 'token', 'print an access token')
+    .requiredOption('--role <roles...>', 'admin, approver, auditor, member, backend or agent')
+    .requiredOption('--subject <subject>', 'who it is for')
+    .option('--expires-in <duration>', 'such as 30m or 90d (default: 12h)')
+    .action(async (options: ConnectionOptions & { role: Role[]; subject: string; expiresIn?: string }) => {
+      const { role: roles, subject, expiresIn } = options;
+      report(
+        options,
+        await (await connectToTenant(options)).call('issueToken', { body: { roles, subject, expiresIn } }),
+        ({ token }) => [token],
+      );
+    });
+
+  remote(program, 'revoke', "revoke one token, or all of a subject's and their agents'")
+    .option('--id <id>', "the token's id")
+    .option('--subject <subject>', 'whose tokens')
+    .action(async (options: ConnectionOptions & { id?: string; subject?: string }) => {
+      report(
+        options,
+        await (await connectToTenant(options)).call('revokeTokens', {
+          body: { id: options.id, subject: options.subject },
+        }),
+        () => ['Revoked.'],
+      );
+    });
+
+  const secret = program.command('secret').description('set, list and delete the secrets that connectors use');
+  remote(secret, 'set <name>', 'set a secret, reading its value from standard input').action(
+    async (name: string, options: ConnectionOptions) => {
+      const client = await connectToTenant(options);
+      if (process.stdin.isTTY) print('Type the value, then press Enter and Ctrl-D.');
+      const value = (await text(process.stdin)).replace(/\r?\n$/, '');
+      if (value === '') throw new Error('Standard input was empty. Pipe the value in.');
+      report(options, await client.call('setSecret', { params: { name }, body: { value } }), () => [
+        `Secret ${name} is set.`,
+      ]);
+    },
+  );
+  remote(secret, 'list', 'list secrets by name').action(async (options: ConnectionOptions) => {
+    const page = await (await connectToTenant(options)).call('listSecrets');
+    report(
+      options,
+      page,
+      pageLines('secrets', ['NAME', 'BOUND TO'], ({ name, boundTo }) => [name, boundTo ?? 'not used yet']),
+    );
+  });
+  remote(secret, 'delete <name>', 'delete a secret').action(async (name: string, options: ConnectionOptions) => {
+    report(options, await (await connectToTenant(options)).call('deleteSecret', { params: { name } }), () => [
+      `Secret ${name} is deleted.`,
+    ]);
+  });
+}

@@ -1,0 +1,83 @@
+import { createInterface } from 'node:readline/promises';
+import type { Command } from 'commander';
+import type { Origins } from '#contracts/policy';
+import type { ApprovalState, ApprovalView } from '#contracts/views';
+import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
+import { pageLines, print, report } from './output.ts';
+
+type VoteOptions = ConnectionOptions & { hash?: string; reason?: string; yes?: boolean };
+
+function originText(origins: Origins, name: string): string {
+  const origin: Origins = typeof origins === 'string' ? origins : Object(origins)[name];
+  return typeof origin === 'string' ? origin : JSON.stringify(origin);
+}
+
+/** Everything that the approval covers, with nothing cut off. */
+function approvalLines({ request, requirements, calls }: ApprovalView): string[] {
+  return [
+    `Request: ${request}`,
+    ...requirements.map(({ reason }) => `Asked because: ${reason}`),
+    ...calls.flatMap(({ tool, args, origins }) => [
+      `Call: ${tool}`,
+      ...Object.entries(args).map(
+        ([name, value]) => `  ${name}: ${JSON.stringify(value)}  (${originText(origins, name)})`,
+      ),
+    ]),
+  ];
+}
+
+function outcomeLines({ id, state, votes, calls }: ApprovalView): string[] {
+  if (state === 'PENDING') return [`Your vote is counted, making ${votes.length}. Approval ${id} needs more.`];
+  return [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${call.state}`)];
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y(es)?$/i.test(await terminal.question(`${question} [y/N] `).finally(() => terminal.close()));
+}
+
+export function addApprovalCommands(program: Command): void {
+  remote(program, 'approvals [id]', 'list the approvals that are waiting, or show one whole')
+    .option('--state <state>', 'PENDING, APPROVED, REJECTED or LAPSED', 'PENDING')
+    .option('--cursor <cursor>', 'carry on from an earlier page')
+    .action(async (id: string | undefined, options: ConnectionOptions & { state: ApprovalState; cursor?: string }) => {
+      if (id) {
+        const approval = await inWhicheverTenant(options, (client) => client.call('getApproval', { params: { id } }));
+        report(options, approval, () => [
+          ...approvalLines(approval),
+          `State: ${approval.state}`,
+          `Hash: ${approval.approvedSetHash}`,
+        ]);
+        return;
+      }
+      const page = await (await connectToTenant(options)).call('listApprovals', {
+        query: { state: options.state, cursor: options.cursor },
+      });
+      report(
+        options,
+        page,
+        pageLines<ApprovalView>('approvals', ['APPROVAL', 'EXPIRES', 'CALL'], (approval) => [
+          approval.id,
+          approval.expiresAt,
+          approval.summary,
+        ]),
+      );
+    });
+
+  for (const decision of ['approve', 'reject'] as const) {
+    remote(program, `${decision} <id>`, `show a waiting call, and ${decision} it`)
+      .option('--hash <hash>', 'the approvedSetHash of what you have already seen')
+      .option('--reason <reason>', 'recorded with your vote, and shown to the agent')
+      .option('-y, --yes', 'do not ask first')
+      .action((id: string, options: VoteOptions) =>
+        inWhicheverTenant(options, async (client) => {
+          const shown = await client.call('getApproval', { params: { id } });
+          if (!options.json) print(...approvalLines(shown));
+          const shouldAsk = decision === 'approve' && process.stdin.isTTY && !options.yes && !options.hash;
+          if (shouldAsk && !(await confirm('Approve?'))) throw new Error('Not approved.');
+          const body = { approvedSetHash: options.hash ?? shown.approvedSetHash, reason: options.reason };
+          report(options, await client.call(decision, { params: { id }, body }), outcomeLines);
+        }),
+      );
+  }
+}

@@ -1,0 +1,71 @@
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { SERVERS_FOLDER, type ServerRecord } from '#contracts/server-record';
+import { createLogger } from '#infra/log';
+import { openPlatform } from '#infra/platform';
+import { repeat } from '#infra/repeat';
+import { print } from '../clients/cli/output.ts';
+import { applyFile, statusLines } from '../clients/cli/tenant-file.ts';
+import { Client } from '../clients/sdk/client.ts';
+
+const RENEW_TOKEN_MS = 3_600_000;
+
+interface UpOptions {
+  data: string;
+  port: number;
+  config?: string;
+  example?: boolean;
+}
+
+async function writeRecord(path: string, record: ServerRecord): Promise<void> {
+  await writeFile(`${path}.new`, JSON.stringify(record), { mode: 0o600 });
+  await rename(`${path}.new`, path);
+}
+
+function interrupted(): Promise<unknown> {
+  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+}
+
+export async function up({ data, port, config, example }: UpOptions): Promise<void> {
+  const log = createLogger();
+  /** Run in reverse, however this ends. */
+  const cleanUps: (() => Promise<unknown>)[] = [];
+  try {
+    // The services load while the database starts.
+    const [platform, { startAll, operatorToken }] = await Promise.all([
+      openPlatform({ dataDirectory: data, env: process.env, log }),
+      import('./all-in-one.ts'),
+    ]);
+    cleanUps.push(platform.close);
+    const { url, ground, stop } = await startAll(platform, { host: '127.0.0.1', port }).catch(
+      (error: NodeJS.ErrnoException) => {
+        throw error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
+      },
+    );
+    cleanUps.push(stop);
+    const stopped = interrupted();
+
+    const record = join(data, SERVERS_FOLDER, `${new URL(url).port}.json`);
+    const publish = async (): Promise<Client> => {
+      const { token } = await operatorToken(ground);
+      await writeRecord(record, { url, token, writtenAt: Date.now() });
+      return new Client({ url, token });
+    };
+    await mkdir(join(data, SERVERS_FOLDER), { recursive: true, mode: 0o700 });
+    const operator = await publish();
+    cleanUps.push(() => rm(record, { force: true }), repeat(RENEW_TOKEN_MS, log, publish));
+
+    if (config) print(...statusLines(await applyFile(operator, config)));
+    print(`Sluice is ready at ${url}`);
+    if (example) {
+      const { startShop, showExample } = await import('./example.ts');
+      const shop = await startShop();
+      // The shop outlives the services, whose last calls may be to it.
+      cleanUps.unshift(shop.close);
+      await showExample(operator, shop, data);
+    }
+    await stopped;
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
