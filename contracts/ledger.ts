@@ -1,6 +1,6 @@
 // Reading a ledger: over the bus, and as the files that an auditor takes away.
 import Type, { type Static } from 'typebox';
-import { AnyObject, Count, Id, Sha256, Strict, TenantId, Timestamp } from './shapes.ts';
+import { AnyObject, Count, Form, Id, Sha256, Strict, TenantId, Timestamp } from './shapes.ts';
 
 const Base64Hashes = Type.Array(Type.String());
 
@@ -73,7 +73,8 @@ export const ExcerptEntry = Strict({
   /** Its RFC 8785 form is the leaf, and its `seq` the leaf's index. */
   event: AnyObject,
   proof: Base64Hashes,
-  payload: Type.Optional(Strict({ salt: Type.String(), text: Type.String() })),
+  /** Salt and text are hashed end to end, so a salt of any other length could take in the start of the text. */
+  payload: Type.Optional(Strict({ salt: Form('^[0-9a-f]{32}$', '32 hex digits'), text: Type.String() })),
 });
 export type ExcerptEntry = Static<typeof ExcerptEntry>;
 

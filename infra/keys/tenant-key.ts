@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { seal, unseal } from './cipher.ts';
-import type { MasterKey } from './master-key.ts';
+import { deriveKey, type MasterKey } from './master-key.ts';
 
 /**
  * The middle of the envelope. The master key wraps one key per tenant, and that wraps a data key for each purpose and
@@ -9,6 +9,7 @@ import type { MasterKey } from './master-key.ts';
 export class TenantKey {
   readonly wrapped: string;
   readonly #secret: Buffer;
+  readonly #hashKeys = new Map<string, Buffer>();
 
   private constructor(secret: Buffer, wrapped: string) {
     this.#secret = secret;
@@ -22,6 +23,14 @@ export class TenantKey {
 
   static async open(master: MasterKey, tenant: string, wrapped: string): Promise<TenantKey> {
     return new TenantKey(await master.unwrap(wrapped, `tenant/${tenant}`), wrapped);
+  }
+
+  /** Lets a value be looked up or compared without being stored. Each purpose has a key of its own. */
+  hash(purpose: 'calls' | 'subjects' | 'values', text: string): string {
+    if (!this.#hashKeys.has(purpose)) this.#hashKeys.set(purpose, deriveKey(this.#secret, purpose));
+    return createHmac('sha256', this.#hashKeys.get(purpose) as Buffer)
+      .update(text)
+      .digest('hex');
   }
 
   /** A new data key, wrapped. `name` is its purpose, and its person if it has one: `payloads/ana`. */

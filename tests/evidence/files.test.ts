@@ -235,7 +235,7 @@ describe('an excerpt', () => {
     ['no RFC 8785 form', run, [2], change(({ event }) => ({ event: { ...event, actor: '\ud800' } }))],
     ['not an entry', run, [2], change(() => ({ proof: null }))],
     ['not the one that event 2 records', run, [2], change(() => ({ payload: { ...payload, text: '{}' } }))],
-    ['salt is not', run, [2], change(() => ({ payload: { salt: `${payload.salt}{`, text: payload.text.slice(1) } }))],
+    ['salt must be', run, [2], change(() => ({ payload: { salt: `${payload.salt}{`, text: payload.text.slice(1) } }))],
     ['not the one that event 6 records', { type: 'run.sealed' }, [6], change(() => ({ payload }))],
     ['Event 4 does not fit', run, [2, 3, 4]],
     ['Event 4 does not fit', { subject }, [3, 4]],

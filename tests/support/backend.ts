@@ -6,7 +6,8 @@ import { inject } from 'vitest';
 import { createLogger } from '#infra/log';
 import type { PlatformOptions } from '#infra/platform';
 
-const { scratch, template, servers } = inject('backend');
+const { scratch, template } = inject('backend');
+const servers = inject('embedded') ? undefined : inject('backend').servers;
 
 export const onRealServers = servers !== undefined;
 

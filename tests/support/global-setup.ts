@@ -14,12 +14,10 @@ export default async function setup({ provide }) {
 
   // Copying a database is much quicker than making one.
   const template = join(scratch, 'template');
-  if (!servers) {
-    mkdirSync(template);
-    const server = await openEmbedded(template, createLogger());
-    await migrate(server);
-    await server.close();
-  }
+  mkdirSync(template);
+  const server = await openEmbedded(template, createLogger());
+  await migrate(server);
+  await server.close();
 
   provide('backend', { scratch, template, servers: servers?.env });
   return async () => {

@@ -12,9 +12,6 @@ import { openOwnNote } from './header.ts';
 import { type AnyEvent, fieldsOf, leafOf, parseAs, parseEvent, parseJson } from './parse.ts';
 import { Story } from './story/story.ts';
 
-/** Salt and text are hashed end to end, so a salt of any other length could take in the start of the text. */
-const SALT = /^[0-9a-f]{32}$/;
-
 type Event = AnyEvent & { subject?: unknown; covenantVersion?: unknown; payloadHash?: unknown };
 
 /** The note in an attestation line, which has only one spelling. */
@@ -72,7 +69,6 @@ export class Excerpt implements Body {
     }
     if (entry.payload) {
       const { salt, text } = entry.payload;
-      if (!SALT.test(salt)) throw new Fault('The salt is not 32 hexadecimal digits.');
       if (payloadHashOf(salt, text) !== event.payloadHash) {
         throw new Fault(`The disclosed payload is not the one that event ${event.seq} records.`);
       }

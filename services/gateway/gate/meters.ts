@@ -36,7 +36,7 @@ export function chargeOf(
     const value = valueAt({ args }, per);
     if (typeof value !== 'string' && typeof value !== 'number')
       return { limit, needs: `${per} to be a string or a number` };
-    return { limit, amount, meter: `${limit.meterPrefix}/${state.keyedHash('values', `${value}`)}` };
+    return { limit, amount, meter: `${limit.meterPrefix}/${state.key.hash('values', `${value}`)}` };
   }
   const runId = limit.runId ?? (per === 'run' ? run.lineage[0] : undefined);
   const meter = `${limit.meterPrefix}/${runId ?? (per === 'owner' ? run.owner : '')}`;

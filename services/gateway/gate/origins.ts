@@ -23,7 +23,7 @@ function valuesOf(context: JsonObject): Set<string> {
 }
 
 function trustedId(state: TenantState, run: RunRow, value: string | number): string {
-  return `${run.lineage[0]}/${state.keyedHash('values', `${value}`).slice(0, 32)}`;
+  return `${run.lineage[0]}/${state.key.hash('values', `${value}`).slice(0, 32)}`;
 }
 
 /** Notes values from a result's trusted fields, for the whole run tree. */

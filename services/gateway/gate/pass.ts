@@ -60,10 +60,6 @@ export class Pass {
     return 'unlisted';
   }
 
-  get hasTool(): boolean {
-    return this.#tool !== undefined;
-  }
-
   get tool(): CatalogTool {
     return this.#tool as CatalogTool;
   }
@@ -74,14 +70,16 @@ export class Pass {
     this.proposal.checkedAgainst = this.tool.hash;
   }
 
+  /** An approved call keeps the origins that its approvers were shown. */
   get recorded(): RecordedCall {
-    const { args, argsText } = this.proposal;
-    this.proposal.recorded ??= recordCall(
-      args,
-      argsText,
-      this.hasTool ? traceOrigins(this.state, this.run, args) : 'untrusted',
-    );
-    return this.proposal.recorded;
+    const { state, proposal } = this;
+    const { args, argsText } = proposal;
+    if (this.grant) return proposal.recorded as RecordedCall;
+    if (!this.#tool) return recordCall(args, argsText, 'untrusted');
+    if (proposal.tracedIn !== state)
+      proposal.recorded = recordCall(args, argsText, traceOrigins(state, this.run, args));
+    proposal.tracedIn = state;
+    return proposal.recorded as RecordedCall;
   }
 
   /** Whom the call is about, as a keyed hash. */
@@ -117,19 +115,21 @@ export class Pass {
     const capabilities = this.#capabilities.map(({ layers }) => layers);
     const { context = {} } = briefOf(state, rootOf(state, run));
 
-    this.#reply = this.proposal.reply.get(`${covenantVersion} ${labels.tainted} ${labels.private} ${tool.hash}`, () =>
-      this.#outside.decide(
-        {
-          tool: { name: tool.name, access: tool.route.access },
-          args,
-          origins,
-          run: { owner: run.owner, context, ...labels },
-          covenantVersion,
-          covenant: Object.keys(covenant),
-          capability: capabilities.flatMap(Object.keys),
-        },
-        [covenant, ...capabilities],
-      ),
+    this.#reply = this.proposal.reply.get(
+      `${covenantVersion} ${labels.tainted} ${labels.private} ${tool.hash} ${JSON.stringify(origins)}`,
+      () =>
+        this.#outside.decide(
+          {
+            tool: { name: tool.name, access: tool.route.access },
+            args,
+            origins,
+            run: { owner: run.owner, context, ...labels },
+            covenantVersion,
+            covenant: Object.keys(covenant),
+            capability: capabilities.flatMap(Object.keys),
+          },
+          [covenant, ...capabilities],
+        ),
     );
     return this.#reply;
   }

@@ -39,8 +39,9 @@ export interface Proposal {
   nonce: string;
   reply: Remembered<PolicyReply>;
   listing: Remembered<void>;
-  /** Origins are traced once: they are those of the moment the agent proposed. */
   recorded?: RecordedCall;
+  /** The state that its origins were traced in. If that proves stale, they are traced again. */
+  tracedIn?: TenantState;
   fingerprint?: string;
   checkedAgainst?: string;
 }
@@ -61,6 +62,6 @@ export function newProposal(proposer: Credential, effectId: string, tool: string
 }
 
 export function fingerprintOf(state: TenantState, proposal: Proposal): string {
-  proposal.fingerprint ??= state.keyedHash('calls', `${proposal.tool} ${proposal.argsText}`).slice(0, 32);
+  proposal.fingerprint ??= state.key.hash('calls', `${proposal.tool} ${proposal.argsText}`).slice(0, 32);
   return proposal.fingerprint;
 }

@@ -75,7 +75,7 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
       // Signed first, so that a run is never opened that nobody can use.
       const { token } = await signFor(tenant, id, opener);
       return lanes.run(tenant, (state) => {
-        const fingerprint = idempotencyKey && state.keyedHash('calls', canonical(body));
+        const fingerprint = idempotencyKey && state.key.hash('calls', canonical(body));
         const earlier = idempotencyKey && state.runs.find(id);
         if (earlier && earlier.fingerprint !== fingerprint)
           throw new Problem('key_reused', 'This Idempotency-Key already opened a different run.');

@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import type { LRUCache } from 'lru-cache';
 import type { EvidenceEvent } from '#contracts/events';
 import { notFound } from '#contracts/problems';
@@ -117,11 +116,6 @@ export class TenantState {
   documents<Document extends object>(seqs: number[], decode: (payload: Payload) => Document): Document[] {
     for (const seq of seqs) if (!this.#immutables.documents.has(`${this.tenant}/${seq}`)) this.payloads.want(`${seq}`);
     return seqs.map((seq) => this.document(seq, decode));
-  }
-
-  /** Lets a value be looked up or compared without being stored. */
-  keyedHash(purpose: 'calls' | 'subjects' | 'values', text: string): string {
-    return createHmac('sha256', this.#dataKey(purpose)).update(text).digest('hex');
   }
 
   /** Runs one step, whole or not at all. */

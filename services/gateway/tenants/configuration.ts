@@ -28,5 +28,5 @@ export function covenantOf(state: TenantState): { digest: string; restrictions: 
 
 /** How events name whom a call is about. Case and spacing are set aside, so that an auditor's search finds them all. */
 export function subjectHashOf(state: TenantState, subject: string): string {
-  return state.keyedHash('subjects', subject.normalize().trim().toLowerCase());
+  return state.key.hash('subjects', subject.normalize().trim().toLowerCase());
 }

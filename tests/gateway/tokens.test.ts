@@ -1,0 +1,109 @@
+import { createPublicKey } from 'node:crypto';
+import { createLocalJWKSet, decodeJwt, jwtVerify, SignJWT, UnsecuredJWT } from 'jose';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadSigningKeys } from '../../services/identity/signing-keys.ts';
+import { apiOf, ok } from '../support/api.ts';
+import { useSluice } from '../support/sluice.ts';
+
+const sluice = useSluice();
+const statusWith = async (token) => (await apiOf(sluice, token).get('/v1/agent-runs')).status;
+
+async function issuer() {
+  const { db, masterKey } = sluice.groundOf('identity');
+  return (await loadSigningKeys(db, masterKey)).signer;
+}
+
+test('anyone can verify a token against the published keys', async () => {
+  const run = await (await sluice.tenant()).run();
+  const keySet = await (await fetch(`${sluice.url}/.well-known/jwks.json`)).json();
+  const { payload, protectedHeader } = await jwtVerify(run.token, createLocalJWKSet(keySet), { audience: 'sluice' });
+  expect([protectedHeader.alg, payload.run, payload.roles]).toEqual(['RS256', run.id, ['agent']]);
+  expect(keySet.keys[0]).not.toHaveProperty('d');
+});
+
+test("the issuer's own key does not make a token good", async () => {
+  const tenant = await sluice.tenant();
+  const { kid, key } = await issuer();
+  const claims = decodeJwt(tenant.owner.token);
+  const sign = (changes, alg = 'RS256', secret = key) =>
+    new SignJWT({ ...claims, ...changes }).setProtectedHeader({ alg, kid }).sign(secret);
+  const publicPem = Buffer.from(createPublicKey(key).export({ type: 'spki', format: 'pem' }));
+  const now = Date.now() / 1000;
+
+  expect([await statusWith(await sign({})), await statusWith(await sign({ aud: ['other', 'sluice'] }))]).toEqual([
+    200, 200,
+  ]);
+  const bad = {
+    'another algorithm': await sign({}, 'PS256'),
+    'the public key as an HMAC secret': await sign({}, 'HS256', publicPem),
+    'no signature': new UnsecuredJWT(claims).encode(),
+    'another issuer': await sign({ iss: 'https://example.com' }),
+    'another audience': await sign({ aud: 'other' }),
+    expired: await sign({ exp: Math.floor(now - 1) }),
+    'not yet valid': await sign({ nbf: Math.floor(now + 600) }),
+    'not a token': 'a.b.c',
+    'an operator in a tenant': await sign({ roles: ['operator'] }),
+  };
+  for (const claim of ['iss', 'aud', 'exp', 'sub', 'tenant']) bad[`no ${claim}`] = await sign({ [claim]: undefined });
+  for (const [name, token] of Object.entries(bad)) expect(await statusWith(token), name).toBe(401);
+  expect(await statusWith(await sign({ roles: [] }))).toBe(403);
+});
+
+test('a token that has been verified still expires', async () => {
+  const tenant = await sluice.tenant();
+  const { token } = await ok(
+    tenant.operator.post('/v1/tokens', { subject: 'brief', roles: ['member'], expiresIn: '2s' }),
+  );
+  expect(await statusWith(token)).toBe(200);
+  await expect.poll(() => statusWith(token), { interval: 200 }).toBe(401);
+});
+
+test('a revocation holds at every gateway, is in the ledger, and spares later tokens', async () => {
+  const tenant = await sluice.tenant();
+  const other = await sluice.secondGateway();
+  const [first, second] = [await tenant.person('member'), await tenant.person('member')];
+  const statuses = (...people) =>
+    Promise.all(people.map(async (person) => (await person.at(other).get('/v1/agent-runs')).status));
+  expect(await statuses(first, second)).toEqual([200, 200]);
+  await ok(tenant.operator.post('/v1/tokens/revoke', { id: decodeJwt(first.token).jti }));
+  expect(await statuses(first, second)).toEqual([401, 200]);
+  await ok(tenant.operator.post('/v1/tokens/revoke', { subject: 'the-member' }));
+  expect(await statuses(second)).toEqual([401]);
+  expect(await statuses(await tenant.person('member'))).toEqual([200]);
+  expect(await tenant.events('token.revoked')).toHaveLength(2);
+});
+
+test.each([
+  [{ subject: 'x', roles: ['operator'] }, 'roles'],
+  [{ subject: 'x', roles: ['agent', 'approver'] }, 'roles'],
+  [{ subject: 'sluice:operator', roles: ['admin'] }, 'subject'],
+  [{ subject: 'x', roles: ['admin'], expiresIn: '9999d' }, 'expiresIn'],
+])('%j is not issued', async (body, field) => {
+  const admin = await (await sluice.tenant()).person('admin');
+  expect((await admin.post('/v1/tokens', body)).body.errors).toMatchObject([{ path: [field] }]);
+});
+
+test('a new signing key works with no restart of the gateway, and unknown key ids do not flood the issuer', async () => {
+  const tenant = await sluice.tenant();
+  const retired = await sluice.sql('delete from identity.signing_keys returning *');
+  await sluice.restart('identity');
+  await sluice.sql('insert into identity.signing_keys values (0, $1, $2)', [retired[0].public_jwk, retired[0].wrapped]);
+  await sluice.restart('identity');
+  const { token } = await tenant.person('member');
+  await expect.poll(() => statusWith(token)).toBe(200);
+
+  const calls = vi.spyOn(sluice.groundOf('gateway').bus, 'call');
+  onTestFinished(() => calls.mockRestore());
+  const { key } = await issuer();
+  const startedAt = Date.now();
+  for (let index = 0; index < 50; index++) {
+    expect(
+      await statusWith(
+        await new SignJWT(decodeJwt(token)).setProtectedHeader({ alg: 'RS256', kid: `made-up-${index}` }).sign(key),
+      ),
+    ).toBe(401);
+  }
+  expect(calls.mock.calls.filter(([name]) => name === 'identity.keys').length).toBeLessThanOrEqual(
+    1 + (Date.now() - startedAt) / 1000,
+  );
+});

@@ -1,0 +1,40 @@
+// The embedded database, whichever back end the other tests are on.
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openDurablePglite } from '#infra/database/durable-pglite';
+import { scratchFolder } from '../support/backend.ts';
+import { cli, spawnUp } from '../support/process.ts';
+
+const dataDirectory = scratchFolder();
+
+test('a kill during the first start, or later, is not in the way of the next, and a second process is refused', async () => {
+  const first = spawnUp({ dataDirectory });
+  await expect.poll(() => fs.existsSync(join(dataDirectory, 'database.draft', 'base')), { interval: 5 }).toBe(true);
+  await first.kill();
+
+  const second = await spawnUp({ dataDirectory }).ready();
+  const refused = await cli(['up', '--data', dataDirectory, '--port', '0']);
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('Another Sluice is already running') });
+  expect((await fetch(`${second.url}/readyz`)).status).toBe(200);
+  await second.kill();
+
+  const third = await spawnUp({ dataDirectory }).ready();
+  expect(await cli(['tenants', '--data', dataDirectory])).toMatchObject({ code: 0, stdout: 'No tenants.\n' });
+  await third.kill('SIGTERM');
+});
+
+test('every commit is synced to disk', async () => {
+  const database = await openDurablePglite(join(dataDirectory, 'database'));
+  onTestFinished(() => database.close());
+  await database.exec('create table numbers (n integer)');
+  const syncs = vi.spyOn(fs, 'fsyncSync');
+  for (let n = 0; n < 20; n++) await database.query('insert into numbers values ($1)', [n]);
+  expect(syncs.mock.calls.length).toBeGreaterThanOrEqual(20);
+});
+
+test('a database is not opened with another master key', async () => {
+  fs.rmSync(join(dataDirectory, 'master.key'));
+  const { code, stderr } = await cli(['up', '--data', dataDirectory, '--port', '0']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('not the one that this database was made with')]);
+});
