@@ -30,7 +30,10 @@ function median(values: number[]): number {
 
 const servers = options.embedded ? undefined : await startServers();
 const upstream = await startUpstream();
-const sluice = await startSluice(servers?.env ?? {});
+const sluice = await startSluice(servers?.env ?? {}).catch(async (error: unknown) => {
+  await servers?.stop();
+  throw error;
+});
 try {
   const tokens = await Promise.all(
     Array.from({ length: 16 }, (_, index) => sluice.addTenant(`bench-${index}`, upstream.url)),

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import type { Rule } from '#contracts/covenant';
 import type { TenantFile } from '#contracts/tenant-file';
 import { packageFile } from '#infra/package-file';
@@ -61,7 +62,7 @@ export async function startSluice(env: Record<string, string>): Promise<Sluice> 
     },
   );
   const exited = once(child, 'exit');
-  await Promise.race([once(child.stdout, 'data'), exited]);
+  for await (const line of createInterface(child.stdout)) if (line.includes('ready')) break;
   const operator = await connect({ data });
 
   return {

@@ -93,7 +93,7 @@ export class Dispatcher {
 
   /** Throws if the executor may have had the call and did not answer. Only the lease can settle that. */
   async #call(admitted: Admitted): Promise<Report> {
-    const { nonce: _nonce, attempt: _attempt, ...dispatch } = admitted;
+    const { tenant, effectId, route, args, startByMs, secretsVersion } = admitted;
     const heartbeatMs = Math.floor(this.#leaseMs / 4);
     let renewedAt = Date.now();
     const onProgress = (progress: Progress): void => {
@@ -101,14 +101,13 @@ export class Dispatcher {
       renewedAt = Date.now();
       // A renewal that fails is as good as a heartbeat that was lost.
       this.#lanes
-        .run(admitted.tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true })
+        .run(tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true })
         .catch(() => {});
     };
     try {
-      const timeoutMs = dispatch.route.timeoutMs + this.#leaseMs + 30_000;
-      return reportOf(
-        await this.#bus.call('executor.dispatch', { ...dispatch, heartbeatMs }, { timeoutMs, onProgress }),
-      );
+      const dispatch = { tenant, effectId, route, args, startByMs, secretsVersion, heartbeatMs };
+      const timeoutMs = route.timeoutMs + this.#leaseMs + 30_000;
+      return reportOf(await this.#bus.call('executor.dispatch', dispatch, { timeoutMs, onProgress }));
     } catch (error) {
       if (error instanceof NoAnswer && !error.sent)
         return silence('FAILED', { code: 'not_sent', message: 'No executor could be reached.' });

@@ -31,7 +31,7 @@ export interface Settlement {
 }
 
 export function reportOf(outcome: Outcome): Report {
-  return { ...outcome, payload: newPayload(encodeAnswer(outcome)) };
+  return { payload: newPayload(encodeAnswer(outcome)), ...outcome };
 }
 
 /** An outcome that the gateway arrives at itself, with no word from the upstream. */

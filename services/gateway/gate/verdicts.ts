@@ -73,7 +73,7 @@ function describe(pass: Pass, rule: string | undefined) {
   const { runId, effectId: id, tool, toolHash } = boundCall;
   const { covenantVersion } = state.head;
   return {
-    event: { ...boundCall, subject, rule, covenantVersion, actor: proposal.proposer.subject, labels: pass.labels },
+    event: { subject, rule, covenantVersion, actor: proposal.proposer.subject, labels: pass.labels, ...boundCall },
     row: {
       id,
       seq: state.head.size,
@@ -152,10 +152,10 @@ export function admit(pass: Pass, leaseMs: number): EffectRow {
   state.runs.update(run.id, { inFlight: [...run.inFlight, row.id] });
   wake(state, run.id, flight.leaseEnd);
 
-  const admitted = { state: 'ADMITTED', flight, proposer: idempotent ? proposal.proposer : undefined } as const;
+  const proposer = idempotent ? proposal.proposer : undefined;
   if (!grant) {
     state.record({ type: 'effect.admitted', ...event, idempotent }, recorded.payload);
-    return state.effects.put({ ...row, ...admitted });
+    return state.effects.put({ state: 'ADMITTED', flight, proposer, ...row });
   }
   const approvers = grant.votes.map(({ subject }) => subject);
   state.record({
@@ -167,5 +167,5 @@ export function admit(pass: Pass, leaseMs: number): EffectRow {
     payloadAt: grant.seq,
   });
   unpark(state, grant);
-  return state.effects.update(row.id, { ...admitted, covenantVersion: row.covenantVersion });
+  return state.effects.update(row.id, { state: 'ADMITTED', flight, proposer, covenantVersion: row.covenantVersion });
 }

@@ -94,7 +94,7 @@ export class TenantState {
     }
     if (run) this.runs.update(run.id, { events: run.events + 1 });
     this.updateHead({ size: seq + 1, time: this.now });
-    this.events.push({ ...draft, seq, time: new Date(this.now).toISOString(), runSeq: run?.events });
+    this.events.push({ seq, time: new Date(this.now).toISOString(), runSeq: run?.events, ...draft });
     this.#undo.push(() => this.events.pop());
     return seq;
   }
