@@ -56,8 +56,9 @@ try {
   }
 
   const admitted = await sluice.audit();
-  if (admitted !== upstream.calls())
+  if (admitted !== upstream.calls()) {
     throw new Error(`The ledgers hold ${admitted} admissions, and the upstream had ${upstream.calls()} calls.`);
+  }
 
   const rows = scenarios.map(({ name }, index) => {
     const of = (figure: keyof Measurement): number =>

@@ -14,8 +14,9 @@ function* ruleErrors(rule: Rule, path: Path): Generator<FieldError> {
     yield { path: [...path, 'otherwise'], message: 'belongs on an allow rule that has a when' };
   }
   for (const key of ['approvers', 'expiresIn'] as const) {
-    if (rule[key] && !rule.ask && !rule.otherwise)
+    if (rule[key] && !rule.ask && !rule.otherwise) {
       yield { path: [...path, key], message: 'belongs on a rule that asks' };
+    }
   }
   const { roles, count = 1, notOwner } = rule.approvers ?? {};
   if (roles?.every((role) => role === 'owner') && (notOwner || count > 1)) {

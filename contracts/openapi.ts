@@ -74,8 +74,9 @@ export function openApiDocument(): object {
       [`${id}Alias`, operation.alias],
     ] as const) {
       const template = path?.replace(/:(\w+)/g, '{$1}');
-      if (template)
+      if (template) {
         paths[template] = { ...paths[template], [operation.method.toLowerCase()]: describe(operationId, operation) };
+      }
     }
   }
   return {

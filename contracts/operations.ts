@@ -17,9 +17,9 @@ import {
   Name,
   Nothing,
   Page,
-  Role,
   Strict,
   TenantId,
+  TenantRole,
   Timestamp,
   ToolName,
 } from './shapes.ts';
@@ -177,7 +177,7 @@ export const operations = {
     action: 'token.issue',
     body: Strict({
       subject: Label,
-      roles: Type.Array(Role, { minItems: 1, maxItems: 6 }),
+      roles: Type.Array(TenantRole, { minItems: 1, maxItems: 6 }),
       expiresIn: Type.Optional(Duration),
     }),
     status: 201,

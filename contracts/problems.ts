@@ -24,6 +24,7 @@ export const problemCodes = {
   unsupported_media_type: [415, 'The body must be application/json'],
   key_reused: [422, 'The idempotency key was used for a different request'],
   limit_exceeded: [429, 'A limit has no room'],
+  not_countable: [429, 'The call lacks what a limit counts, and will never pass as it is'],
   overloaded: [429, 'Too much work is waiting'],
   internal: [500, 'Something went wrong inside Sluice'],
   policy_unavailable: [503, 'The policy service did not answer'],

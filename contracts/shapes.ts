@@ -67,5 +67,8 @@ export function durationMs(duration: string): number {
   return toMs(duration as StringValue);
 }
 
-export const Role = Choice(['operator', 'admin', 'approver', 'auditor', 'member', 'backend', 'agent']);
+export const tenantRoles = ['admin', 'approver', 'auditor', 'member', 'backend', 'agent'] as const;
+export const TenantRole = Choice(tenantRoles);
+export type TenantRole = Static<typeof TenantRole>;
+export const Role = Choice(['operator', ...tenantRoles]);
 export type Role = Static<typeof Role>;

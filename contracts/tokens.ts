@@ -19,10 +19,12 @@ export const Claims = Type.Object({
   run: Type.Optional(Id),
   /** Who opened that run. Revoking them revokes their agents. */
   grantor: Type.Optional(Label),
+  /** The ids of the tokens that a child run's was derived from. Revoking one of them revokes it too. */
+  via: Type.Optional(Type.Array(Id)),
 });
 export type Claims = Static<typeof Claims>;
 
-export const SignRequest = Strict({ claims: Claims, lifetimeMs: Count });
+export const SignRequest = Strict({ claims: Claims, lifetimeMs: Count, notAfter: Type.Optional(Count) });
 
 export const IssuedToken = Strict({ token: Type.String(), id: Id, expiresAt: Timestamp });
 export type IssuedToken = Static<typeof IssuedToken>;

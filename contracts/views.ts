@@ -4,7 +4,7 @@ import { Capability } from './covenant.ts';
 import { EffectError, Progress } from './dispatch.ts';
 import { RunKind, StopReason } from './events.ts';
 import { Labels, Origins, Requirement } from './policy.ts';
-import { ControlNumber, ProblemCode } from './problems.ts';
+import { ControlNumber, FieldError, ProblemCode } from './problems.ts';
 import {
   AnyJson,
   AnyObject,
@@ -125,6 +125,8 @@ export const TenantStatus = Strict({
   version: Count,
   covenantVersion: Count,
   suspended: Type.Boolean(),
+  /** Rules and limits that name a tool or an argument that does not exist. */
+  warnings: Type.Array(FieldError),
   connectors: Type.Array(
     Strict({ name: Name, ready: Type.Boolean(), tools: Count, warnings: Type.Array(Type.String()) }),
   ),

@@ -1,5 +1,5 @@
 // `sluice up --example`: applies the example tenant, lets its agent work, and says what to try next.
-import { createRequire } from 'node:module';
+
 import { relative } from 'node:path';
 import { packageFile } from '#infra/package-file';
 import { DEFAULT_DATA } from '../clients/cli/connection.ts';
@@ -17,11 +17,7 @@ function shellWord(word: string): string {
 
 export async function showExample(operator: Client, shop: Shop, data: string): Promise<void> {
   const { tenant } = await applyFile(operator, packageFile('examples/shop/tenant.yaml'), ({ connectors }) => {
-    const filesystemServer = createRequire(import.meta.url).resolve(
-      '@modelcontextprotocol/server-filesystem/dist/index.js',
-    );
     Object.assign(connectors?.shop ?? {}, { baseUrl: shop.url });
-    Object.assign(connectors?.docs ?? {}, { command: [process.execPath, filesystemServer, './docs'] });
   });
   const admin = operator.with({ tenant });
   await admin.call('setSecret', { params: { name: 'shop-key' }, body: { value: shop.apiKey } });

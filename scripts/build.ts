@@ -2,7 +2,11 @@ import { build } from 'esbuild';
 import { boundaryBreaches } from './boundaries.ts';
 
 const { metafile } = await build({
-  entryPoints: { cli: 'host/main.ts', 'embedded-worker': 'infra/database/embedded-worker.ts' },
+  entryPoints: {
+    cli: 'host/main.ts',
+    'embedded-worker': 'infra/database/embedded-worker.ts',
+    'schema-worker': 'services/gateway/tenants/schema-worker.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

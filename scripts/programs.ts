@@ -9,7 +9,7 @@ const TOOLS = packageFile('.tools');
 const CONDA_PACKAGES = ['postgresql=18', 'pgvector', 'opa=1.17.0'];
 const NATS_MODULE = 'github.com/nats-io/nats-server/v2@v2.15.3';
 
-function install(installer: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
+export function install(installer: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
   const receipt = join(TOOLS, `installed-${sha256(args.join(' ')).slice(0, 12)}`);
   if (existsSync(receipt)) return;
   console.error(`Installing with ${installer} ${args.join(' ')}`);

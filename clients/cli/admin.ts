@@ -1,7 +1,7 @@
 // Commands that set a tenant up: its file, its secrets and its people's tokens.
 import { text } from 'node:stream/consumers';
-import type { Command } from 'commander';
-import type { Role } from '#contracts/shapes';
+import { type Command, Option } from 'commander';
+import { type TenantRole, tenantRoles } from '#contracts/shapes';
 import type { ToolView } from '#contracts/views';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
 import { pageLines, print, report } from './output.ts';
@@ -48,10 +48,10 @@ export function addAdminCommands(program: Command): void {
     });
 
   remote(program, 'token', 'print an access token')
-    .requiredOption('--role <roles...>', 'admin, approver, auditor, member, backend or agent')
+    .addOption(new Option('--role <roles...>', 'what it may do').choices(tenantRoles).makeOptionMandatory())
     .requiredOption('--subject <subject>', 'who it is for')
     .option('--expires-in <duration>', 'such as 30m or 90d (default: 12h)')
-    .action(async (options: ConnectionOptions & { role: Role[]; subject: string; expiresIn?: string }) => {
+    .action(async (options: ConnectionOptions & { role: TenantRole[]; subject: string; expiresIn?: string }) => {
       const { role: roles, subject, expiresIn } = options;
       report(
         options,

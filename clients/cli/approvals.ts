@@ -68,7 +68,7 @@ export function addApprovalCommands(program: Command): void {
     remote(program, `${decision} <id>`, `show a waiting call, and ${decision} it`)
       .option('--hash <hash>', 'the approvedSetHash of what you have already seen')
       .option('--reason <reason>', 'recorded with your vote, and shown to the agent')
-      .option('-y, --yes', 'do not ask first')
+      .option('-y, --yes', 'at a terminal, do not ask first')
       .action((id: string, options: VoteOptions) =>
         inWhicheverTenant(options, async (client) => {
           const shown = await client.call('getApproval', { params: { id } });

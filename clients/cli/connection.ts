@@ -40,8 +40,9 @@ async function localServer(data: string): Promise<ServerRecord> {
         ({ ok }) => ok,
         () => false,
       )
-    )
+    ) {
       return record;
+    }
   }
   throw new Error(`No Sluice is running on ${data}. Start one with "sluice up", or name another with --data or --url.`);
 }

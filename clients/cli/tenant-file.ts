@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { type Document, isAlias, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { limits } from '#contracts/limits';
-import { describeField, type Path, Problem } from '#contracts/problems';
+import { describeField, type FieldError, type Path, Problem } from '#contracts/problems';
 import { isExact } from '#contracts/strict-json';
 import { TenantFile } from '#contracts/tenant-file';
 import { parse } from '#contracts/validate';
@@ -28,8 +28,9 @@ function offsetOf(document: Document, path: Path): number {
 
 async function readText(path: string): Promise<string> {
   const bytes = await readFile(path);
-  if (bytes.length > limits.tenantFileBytes)
+  if (bytes.length > limits.tenantFileBytes) {
     throw new Error(`${path} is over the limit of ${limits.tenantFileBytes} bytes.`);
+  }
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
@@ -48,19 +49,23 @@ export async function applyFile(
   const at = (offset: number, message: string): string =>
     `${path}:${Math.max(lineCounter.linePos(offset).line, 1)}: ${message}`;
 
-  const faults = [...document.errors, ...document.warnings].map(({ pos, message }) => at(pos[0], message));
+  const faults = [...document.errors, ...document.warnings].map(({ pos, message }) =>
+    at(pos[0], message.includes('flow-map-start') ? `${message}. Put a value that holds { in quotes.` : message),
+  );
   visit(document, {
     Scalar(_key, { value, source = '', range }) {
       const isDecimal = /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(source);
-      if (typeof value !== 'number' || (isDecimal ? isExact(source) : Math.abs(value) <= Number.MAX_SAFE_INTEGER))
+      if (typeof value !== 'number' || (isDecimal ? isExact(source) : Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
         return;
+      }
       faults.push(at(range?.[0] ?? 0, `${source} is not a number that can be kept exactly. Put it in quotes.`));
     },
     Alias(_key, alias) {
-      if (!alias.resolve(document))
+      if (!alias.resolve(document)) {
         faults.push(
           at(alias.range?.[0] ?? 0, `*${alias.source} names no anchor. If it is a pattern, put it in quotes.`),
         );
+      }
     },
   });
   if (faults.length > 0) throw new Error(faults[0]);
@@ -72,7 +77,12 @@ export async function applyFile(
       if (connector.kind === 'mcp' && connector.command) connector.cwd = resolve(dirname(path), connector.cwd ?? '.');
     }
     adjust?.(file);
-    return await client.call('applyTenant', { params: { tenant: file.tenant }, body: file });
+    const status = await client.call('applyTenant', { params: { tenant: file.tenant }, body: file });
+    const lineOf = (field: FieldError): number => lineCounter.linePos(offsetOf(document, field.path)).line;
+    return {
+      ...status,
+      warnings: status.warnings.map((field) => ({ ...field, message: `(line ${lineOf(field)}) ${field.message}` })),
+    };
   } catch (error) {
     if (!(error instanceof Problem && error.extensions.errors)) throw error;
     throw new Error(
@@ -81,9 +91,17 @@ export async function applyFile(
   }
 }
 
-export function statusLines({ tenant, version, covenantVersion, suspended, connectors }: TenantStatus): string[] {
+export function statusLines({
+  tenant,
+  version,
+  covenantVersion,
+  suspended,
+  warnings,
+  connectors,
+}: TenantStatus): string[] {
   return [
     `Tenant ${tenant}: version ${version}, covenant version ${covenantVersion}${suspended ? ', suspended' : ''}`,
+    ...warnings.map((warning) => `  warning: ${describeField(warning)}`),
     ...connectors.flatMap(({ name, ready, tools, warnings }) => [
       `  ${name}: ${ready ? `${tools} ${tools === 1 ? 'tool' : 'tools'}` : 'not ready'}`,
       ...warnings.map((warning) => `    warning: ${warning}`),

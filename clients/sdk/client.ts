@@ -41,8 +41,9 @@ export class Client {
     const url = new URL(
       base.replace(/\/$/, '') + path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(Object(params)[name])),
     );
-    for (const [name, value] of Object.entries(query ?? {}))
+    for (const [name, value] of Object.entries(query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, `${value}`);
+    }
 
     const response = await fetch(url, {
       method,
@@ -57,8 +58,9 @@ export class Client {
       throw new Error(`Cannot reach Sluice at ${base}: ${((cause.cause ?? cause) as Error).message}`, { cause });
     });
     if (response.ok) return response;
-    if (!response.headers.get('content-type')?.startsWith('application/problem+json'))
+    if (!response.headers.get('content-type')?.startsWith('application/problem+json')) {
       throw new Error(`${base} answered ${response.status}, and is not Sluice.`);
+    }
     throw Problem.from((await response.json()) as ProblemDocument);
   }
 }

@@ -51,8 +51,9 @@ async function create(directory: string): Promise<void> {
   const draft = `${directory}.draft`;
   fs.rmSync(draft, { recursive: true, force: true });
   await (await start(draft)).close();
-  for (const entry of ['.', ...fs.readdirSync(draft, { recursive: true, encoding: 'utf8' })])
+  for (const entry of ['.', ...fs.readdirSync(draft, { recursive: true, encoding: 'utf8' })]) {
     syncPath(join(draft, entry));
+  }
   fs.renameSync(draft, directory);
   syncPath(dirname(directory));
 }

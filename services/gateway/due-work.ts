@@ -4,8 +4,10 @@ import type { Logger } from '#infra/log';
 import { repeat } from '#infra/repeat';
 import type { Dispatcher } from './effects/dispatcher.ts';
 import type { Gate } from './gate/gate.ts';
+import { isSealed } from './runs/kernel.ts';
 import { tend } from './runs/tend.ts';
 import type { Lanes } from './state/lanes.ts';
+import type { RunRow } from './state/rows.ts';
 import type { TenantState } from './state/tenant-state.ts';
 
 const SWEEP_MS = 200;
@@ -20,20 +22,28 @@ interface Needs {
   log: Logger;
 }
 
-/** Leases the work by putting it off. If this gateway then fails, another finds it due again. */
-function claim(state: TenantState, id: string, leaseMs: number): boolean {
+/** Leases a run's tending by putting it off. If this gateway then fails, another finds it due again. */
+function claim(state: TenantState, id: string, leaseMs: number): RunRow | undefined {
   const row = state.tables.due.find(id);
-  if (!row || row.at > state.now) return false;
+  if (!row || row.at > state.now) return undefined;
   state.tables.due.update(id, { at: state.now + leaseMs });
-  return true;
+  return state.runs.get(id);
 }
 
 /** Returns the way to stop. */
 export function startDueWork({ db, lanes, gate, dispatcher, leaseMs, log }: Needs): () => Promise<void> {
-  const working = new Map<string, Promise<void>>();
+  /** One batch at a time for each tenant. The sweep waits for none, so one tenant's slow work delays no other's. */
+  const working = new Map<string, Promise<unknown>>();
 
   async function work(tenant: string, runId: string): Promise<void> {
-    if (!(await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true }))) return;
+    const run = await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true });
+    if (!run) return;
+    if (isSealed(run.state)) {
+      await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
+        `${runId}/`,
+        `${runId}0`,
+      ]);
+    }
     const { redeem, resend, abort } = await lanes.run(tenant, (state) => tend(state, runId, leaseMs), { urgent: true });
     dispatcher.abort(tenant, abort);
     for (const admitted of resend) dispatcher.send(admitted);
@@ -41,20 +51,21 @@ export function startDueWork({ db, lanes, gate, dispatcher, leaseMs, log }: Need
   }
 
   const stopSweeping = repeat(SWEEP_MS, log, async () => {
-    const due = await db.query<{ tenant: string; id: string }>(
+    const due = await db.query<{ tenant: string; ids: string[] }>(
       PLATFORM,
-      'select tenant, id from gateway.due where at <= $1 order by at limit $2',
-      [db.now(), SWEEP_ROWS],
+      `select tenant, array_agg(id) as ids
+       from (select tenant, id from gateway.due where at <= $1 and tenant <> all($2) order by at limit $3) as due group by tenant`,
+      [db.now(), [...working.keys()], SWEEP_ROWS],
     );
-    // The sweep waits for none of it, so that one tenant's slow work delays no other's.
-    for (const { tenant, id } of due.filter((row) => !working.has(row.id))) {
-      const failed = (err: unknown): void =>
-        log.warn({ err, tenant, runId: id }, 'due work failed and will be tried again');
+    for (const { tenant, ids } of due) {
+      const batch = ids.map((runId) =>
+        work(tenant, runId).catch((err: unknown) =>
+          log.warn({ err, tenant, runId }, 'due work failed and will be tried again'),
+        ),
+      );
       working.set(
-        id,
-        work(tenant, id)
-          .catch(failed)
-          .finally(() => working.delete(id)),
+        tenant,
+        Promise.all(batch).finally(() => working.delete(tenant)),
       );
     }
   });

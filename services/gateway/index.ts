@@ -23,6 +23,7 @@ import { tokenOperations } from './operations/tokens.ts';
 import { Lanes } from './state/lanes.ts';
 import { Reader } from './state/reader.ts';
 import { Discovery } from './tenants/discovery.ts';
+import { SlowChecks } from './tenants/slow-checks.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -41,21 +42,23 @@ export async function startGateway(
   const reader = new Reader(db);
   const authority = new Authority(bus, lanes);
   const dispatcher = new Dispatcher(bus, lanes, leaseMs, log);
+  const slowChecks = new SlowChecks();
   const outside: Outside = {
+    checkSlowly: (tenant, schema, argsText) => slowChecks.check(tenant, schema, argsText),
     decide: policyClient(bus),
     listTools: async (tenant, connector) => void (await discovery.list(tenant, connector)),
   };
   const gate = new Gate(lanes, dispatcher, { outside, leaseMs });
-  const discovery: Discovery = new Discovery({ bus, lanes, gate, dispatcher });
+  const discovery: Discovery = new Discovery({ bus, lanes, reader, gate, dispatcher });
   const stopping = new AbortController();
 
   const handlers: Handlers = {
     ...tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }),
     ...secretOperations({ bus, lanes }),
-    ...tokenOperations({ bus, lanes }),
-    ...runOperations({ bus, lanes, reader, authority, dispatcher }),
+    ...tokenOperations(bus),
+    ...runOperations({ bus, reader, authority, dispatcher }),
     ...effectOperations({ lanes, reader, gate, dispatcher }),
-    ...approvalOperations({ lanes, reader, gate, dispatcher }),
+    ...approvalOperations({ reader, gate, dispatcher }),
     ...evidenceOperations({ bus, lanes, reader, authority, stopping: stopping.signal }),
   };
 
@@ -79,6 +82,7 @@ export async function startGateway(
       await closed;
       clearInterval(closeIdle);
       clearTimeout(closeAll);
+      await slowChecks.stop();
     },
   };
 }

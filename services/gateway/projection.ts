@@ -3,6 +3,7 @@
 import type { EvidenceEvent } from '#contracts/events';
 import { type Json, type JsonObject, RawJson } from '#contracts/json';
 import type { Labels } from '#contracts/policy';
+import type { TenantFile } from '#contracts/tenant-file';
 import type { ApprovalView, EffectView, RunView } from '#contracts/views';
 import { visibleText } from '#contracts/visible-text';
 import { type Caller, isAgent, owns, reaches } from './access/credential.ts';
@@ -130,9 +131,14 @@ export function projectApproval(
       at: time(at),
       reason: reasons[index],
     })),
-    canApprove: state === 'PENDING' && mayVote(viewer, approval, run) && !hasVoted(viewer, approval),
+    canApprove: state === 'PENDING' && mayVote(viewer, approval, run) && !hasVoted(viewer, approval.votes),
     calls: [{ effectId: effect.id, tool: effect.tool, args: call.args, origins: call.origins, state: effect.state }],
   };
+}
+
+/** Connectors may hold addresses and headers that are only for those who can change them. */
+export function projectTenantFile({ roles }: Caller, file: TenantFile): TenantFile {
+  return roles.includes('admin') || roles.includes('operator') ? file : { ...file, connectors: undefined };
 }
 
 /** For a viewer who reaches the event's run. */

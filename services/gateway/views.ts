@@ -1,12 +1,13 @@
 // Gathers what the projection needs for a row: its payloads, and the rows around it.
-import type { ApprovalView, EffectView, RunView } from '#contracts/views';
+import type { ApprovalView, RunView } from '#contracts/views';
 import { type Caller, reaches } from './access/credential.ts';
+import { standingVotes } from './approvals/quorum.ts';
 import type { Landing } from './effects/dispatcher.ts';
-import { decodeAnswer } from './effects/outcome-payload.ts';
+import { type Answer, decodeAnswer } from './effects/outcome-payload.ts';
 import { recordedCallOf } from './gate/proposal.ts';
-import { projectApproval, projectEffect, projectRun, seesApproval } from './projection.ts';
+import { projectApproval, projectRun, seesApproval } from './projection.ts';
 import { briefOf } from './runs/brief.ts';
-import { rootOf, treeOf } from './runs/tree.ts';
+import { treeOf } from './runs/tree.ts';
 import type { Lanes } from './state/lanes.ts';
 import type { Reader } from './state/reader.ts';
 import type { TenantState } from './state/tenant-state.ts';
@@ -26,33 +27,29 @@ export function viewRun(state: TenantState, viewer: Caller, id: string): RunView
 }
 
 export function viewApproval(state: TenantState, viewer: Caller, id: string): ApprovalView | undefined {
-  const approval = state.approvals.find(id);
-  const run = approval && state.runs.get(approval.runId);
-  if (!approval || !run || !seesApproval(viewer, approval, run)) return undefined;
+  const stored = state.approvals.find(id);
+  const run = stored && state.runs.get(stored.runId);
+  if (!stored || !run || !seesApproval(viewer, stored, run)) return undefined;
+  const approval = stored.state === 'PENDING' ? { ...stored, votes: standingVotes(state, stored) } : stored;
   const effect = state.effects.get(approval.effectId);
   const reasons = approval.votes.map(({ reasonSeq }) =>
     reasonSeq === undefined
       ? undefined
       : state.document(reasonSeq, ({ text }): { reason: string } => JSON.parse(text)).reason,
   );
-  return projectApproval(viewer, approval, {
-    run,
-    effect,
-    call: recordedCallOf(state, effect),
-    request: briefOf(state, rootOf(state, run)).request,
-    reasons,
-  });
+  // A child's agent knows only what it was asked itself.
+  const { request } = briefOf(state, state.runs.get(viewer.ownRunId ?? run.lineage[0]));
+  return projectApproval(viewer, approval, { run, effect, call: recordedCallOf(state, effect), request, reasons });
 }
 
-/** With its result. Results can be large, so one that must be read back is read outside the lane. */
-export async function viewEffect(
+/** An effect's result or error. Results can be large, so one that must be read back is read outside the lane. */
+export async function answerOf(
   { lanes, reader }: { lanes: Lanes; reader: Reader },
-  viewer: Pick<Caller, 'tenant' | 'roles'>,
+  tenant: string,
   { effect, answer }: Landing,
-): Promise<EffectView> {
-  if (answer || effect.outcomeSeq === undefined) return projectEffect(viewer, effect, answer);
-  const { tenant } = viewer;
+): Promise<Answer | undefined> {
+  if (answer || effect.outcomeSeq === undefined) return answer;
   const key = await lanes.run(tenant, (state) => state.key);
   const { value: payload } = await reader.payloads({ tenant, key }, [effect.outcomeSeq]).next();
-  return projectEffect(viewer, effect, payload && decodeAnswer(payload.text));
+  return payload && decodeAnswer(payload.text);
 }

@@ -11,10 +11,10 @@ export async function startIdentity({ bus, db, masterKey }: Ground): Promise<Run
   await bus.serve({
     'identity.keys': () => keySet,
 
-    async 'identity.sign'({ claims, lifetimeMs }) {
+    async 'identity.sign'({ claims, lifetimeMs, notAfter = Number.POSITIVE_INFINITY }) {
       const id = randomUUID();
       const now = db.now();
-      const exp = Math.ceil((now + lifetimeMs) / 1000);
+      const exp = Math.ceil(Math.min(now + lifetimeMs, notAfter) / 1000);
       // `iat` keeps its milliseconds, so that a revocation spares a token issued later in the same second.
       const token = await new SignJWT({ ...claims, iss: ISSUER, aud: AUDIENCE, jti: id, iat: now / 1000, exp })
         .setProtectedHeader({ alg: 'RS256', typ: 'JWT', kid: signer.kid })

@@ -164,3 +164,35 @@ test('a cancel lapses what is pending', async () => {
   expect((await vote(approver)).status).toBe(409);
   expect(tenant.upstream.calls).toEqual([]);
 });
+
+test('a vote falls with the token that cast it, and cannot be turned round', async () => {
+  const { tenant, approver, vote, settled } = await parked({ rule: { approvers: { count: 2 } } });
+  await ok(vote(approver));
+  expect((await vote(approver, 'reject')).status).toBe(409);
+  await ok(tenant.operator.post('/v1/tokens/revoke', { subject: 'the-approver' }));
+  expect(await ok(vote(await tenant.person('approver', 'second')))).toMatchObject({
+    state: 'PENDING',
+    votes: [{ subject: 'second' }],
+  });
+  await ok(vote(await tenant.person('approver', 'third')));
+  await settled();
+  expect(await tenant.events('effect.admitted')).toMatchObject([{ approvers: ['second', 'third'] }]);
+});
+
+test('a grant waits for a window that is about to reopen', async () => {
+  const { tenant, run, approver, vote, settled } = await parked({
+    rule: { ask: 'shop.refund' },
+    limits: [{ window: '1s', max: 1 }],
+  });
+  await tenant.reapply((file) => file.covenant.rules.push({ allow: 'shop.email' }));
+  await ok(run.call('shop.email'));
+  await ok(vote(approver));
+  expect((await settled()).state).toBe('SUCCEEDED');
+});
+
+test("a child's agent does not learn the root's request from an approval", async () => {
+  const { run } = await parked();
+  const child = await run.child({ request: 'Just this part.' });
+  const { approvalId } = await ok(child.call('shop.email'));
+  expect((await ok(child.get(`/v1/approvals/${approvalId}`))).request).toBe('Just this part.');
+});

@@ -67,8 +67,9 @@ test("a result's large numbers are exact, first time and replayed", async () => 
   const tenant = await sluice.tenant();
   const run = await tenant.run();
   tenant.upstream.answer = () => ({ raw: '{"id":9007199254740993}' });
-  for (const _ of [1, 2])
+  for (const _ of [1, 2]) {
     expect((await run.call('shop.refund', {}, 'key')).text).toContain('"body":{"id":9007199254740993}');
+  }
 });
 
 test('the largest arguments and the largest result go all the way through', async () => {
@@ -128,8 +129,9 @@ test("every route needs a token, and none shows or changes another tenant's thin
     const url = path.replace(/:(\w+)/g, (_, name) => ids[name]);
     expect((await apiOf(sluice, '').request(method, url)).status, id).toBe(401);
     expect((await admin.request(method, url, undefined, { 'sluice-tenant': theirs.id })).status, id).toBe(404);
-    if (url !== path && id !== 'setSecret')
+    if (url !== path && id !== 'setSecret') {
       expect((await (id === 'deriveRun' ? agent : admin).request(method, url, bodies[id])).status, id).toBe(404);
+    }
   }
   expect((await theirs.events()).slice(before.length)).toMatchObject([{ type: 'evidence.exported' }]);
 });

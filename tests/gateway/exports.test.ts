@@ -130,6 +130,7 @@ test('events are searched and paged, and each can be proved', async () => {
   const later = await exported(`?from=${event.time}`);
   expect(await tenant.verify(later)).toMatchObject({ sound: true });
   expect(entriesOf(later).every((entry) => entry.event.time >= event.time && !entry.payload)).toBe(true);
-  for (const role of ['member', 'approver', 'backend'])
+  for (const role of ['member', 'approver', 'backend']) {
     expect((await (await tenant.person(role)).get('/v1/evidence/export')).status).toBe(403);
+  }
 });

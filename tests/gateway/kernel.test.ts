@@ -17,7 +17,8 @@ test('a sealed state is never left, and a stopped run never reopens', () => {
 
 test('from any unsealed state, a cancel can end only in CANCELLED', () => {
   for (const state of states.filter((candidate) => !isSealed(candidate))) {
-    for (const signal of signals)
+    for (const signal of signals) {
       expect(transition(transition(transition(state, 'cancel'), signal), 'drain')).toBe('CANCELLED');
+    }
   }
 });

@@ -149,3 +149,56 @@ test('a replay is told what happened though the budget is spent, policy is down,
   expect(await run.call('shop.refund', { b: 2, a: 1 }, '"key"')).toMatchObject({ status: 200, text: first.text });
   expect(tenant.upstream.calls).toHaveLength(1);
 });
+
+test('a limit with no id keeps its count when others come and go, and limits that differ only in max count once', async () => {
+  const sum = { tool: 'shop.refund', sum: 'args.amount' };
+  const tenant = await sluice.tenant({ limits: [{ ...sum, max: 100 }] });
+  const run = await tenant.run();
+  await ok(run.call('shop.refund', { amount: 90 }));
+  await tenant.reapply((file) =>
+    Object.assign(file.covenant, { limits: [{ max: 50 }, { ...sum, max: 200 }, { ...sum, max: 101 }] }),
+  );
+  expect(await statuses([5, 6, 1].map((amount) => [run, { amount }]))).toEqual([200, 200, 429]);
+});
+
+test('a paid read that was sent and got no answer is still paid for', async () => {
+  const tenant = await sluice.tenant({
+    tools: { order: { access: 'read', cost: { money: 1 } } },
+    limits: [{ sum: 'money', max: 1 }],
+  });
+  const run = await tenant.run();
+  tenant.upstream.answer = (_call, response) => void response.destroy();
+  expect((await ok(run.call('shop.order'))).state).toBe('FAILED');
+  expect((await run.call('shop.order')).status).toBe(429);
+});
+
+test('one call that is too big for a limit does not stop the run', async () => {
+  const tenant = await sluice.tenant({ limits: [{ per: 'run', sum: 'args.amount', max: 500 }] });
+  const run = await tenant.run();
+  expect(
+    await statuses([
+      [await run.child({ tools: [] }), { amount: 9999 }],
+      [run, { amount: 5 }],
+    ]),
+  ).toEqual([429, 200]);
+});
+
+test("an agent account's first call counts in its standing run's limit", async () => {
+  const tenant = await sluice.tenant({ limits: [cap] });
+  const bot = await tenant.person('agent');
+  expect(
+    await statuses([
+      [bot, { amount: 0.3 }],
+      [bot, { amount: 0.1 }],
+    ]),
+  ).toEqual([200, 429]);
+});
+
+test('a runaway agent cannot fill the disk with denied calls', async () => {
+  const tenant = await sluice.tenant();
+  const run = await tenant.run();
+  await ok(run.cancel());
+  await statuses(Array(6).fill([run, { text: 'x'.repeat(4_000_000) }, 'shop.nothing']));
+  const kept = await sluice.sql('select from gateway.payloads where tenant = $1 and length(sealed) > 1e6', [tenant.id]);
+  expect([kept.length, (await tenant.events('effect.denied')).length]).toEqual([4, 6]);
+});

@@ -49,8 +49,9 @@ test('a refund goes to the address on the order record, and a planted one needs 
   await ok(run.call('shop.order', { id: '1042' }));
   expect(await refund(order.customer.email)).toBe('SUCCEEDED');
   expect(await refund(order.customer.email, await run.child())).toBe('SUCCEEDED');
-  for (const to of ['stranger@example.net', 'customer@example.co', 'Customer@example.com'])
+  for (const to of ['stranger@example.net', 'customer@example.co', 'Customer@example.com']) {
     expect(await refund(to)).toBe('AWAITING_APPROVAL');
+  }
   expect(await refund(order.customer.email, await tenant.run())).toBe('AWAITING_APPROVAL');
 });
 
@@ -127,4 +128,14 @@ test('a value learned at one gateway counts at another, also for a key that was 
   expect([await refund(), await refund()]).toEqual([403, 403]);
   await ok(run.call('shop.order'));
   expect(await refund()).toBe(200);
+});
+
+test('trusted values are forgotten once their run has sealed', async () => {
+  const { tenant } = await shop();
+  const [run, other] = [await tenant.run(), await tenant.run()];
+  for (const agent of [run, other]) await ok(agent.call('shop.order'));
+  await ok(run.cancel());
+  const remembered = () =>
+    sluice.sql(`select split_part(id, '/', 1) as run from gateway.trusted_values where tenant = $1`, [tenant.id]);
+  await expect.poll(remembered).toEqual([{ run: other.id }]);
 });

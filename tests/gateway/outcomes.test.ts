@@ -41,11 +41,12 @@ test('a call that reached no upstream, or no executor, is FAILED and gives back 
   tenant.upstream.close();
   expect(await ok(run.call('shop.refund'))).toMatchObject({ state: 'FAILED', error: { code: 'not_sent' } });
   await sluice.stop('executor');
-  for (const _ of [1, 2])
+  for (const _ of [1, 2]) {
     expect(await ok(run.call('shop.refund'))).toMatchObject({
       state: 'FAILED',
       error: { message: 'No executor could be reached.' },
     });
+  }
 });
 
 test('a person resolves an UNKNOWN effect, once, even after its run has sealed', async () => {
@@ -59,8 +60,9 @@ test('a person resolves an UNKNOWN effect, once, even after its run has sealed',
   const resolve = (by, state) =>
     by.post(`/v1/effects/${id}/resolve`, { state, reason: 'The bank has no record of it.' });
   expect([(await resolve(run, 'FAILED')).status, (await resolve(tenant.owner, 'FAILED')).status]).toEqual([403, 403]);
-  for (const _ of [1, 2])
+  for (const _ of [1, 2]) {
     expect(await ok(resolve(approver, 'FAILED'))).toMatchObject({ state: 'FAILED', resolvedBy: 'the-approver' });
+  }
   expect((await resolve(approver, 'SUCCEEDED')).status).toBe(409);
   expect(await tenant.events('effect.resolved')).toMatchObject([{ actor: 'the-approver', state: 'FAILED' }]);
   await ok((await tenant.run()).call('shop.refund'));
@@ -91,8 +93,9 @@ test('a lapsed lease makes a write UNKNOWN only after its start deadline, and a 
   const [write, read] = await Promise.all([ok(run.call('shop.refund')), ok(run.call('shop.order'))]);
   expect([write, read]).toMatchObject([{ state: 'UNKNOWN', error: { code: 'lease_lapsed' } }, { state: 'FAILED' }]);
   const { dispatch, answer } = taken.find((call) => call.dispatch.effectId === write.id);
-  for (const { time } of await tenant.events('effect.settled'))
+  for (const { time } of await tenant.events('effect.settled')) {
     expect(Date.parse(time)).toBeGreaterThanOrEqual(dispatch.startByMs - 500);
+  }
 
   answer({ state: 'SUCCEEDED', result: '{"late":true}', trusted: [], untrusted: true, usage: {} });
   await expect.poll(() => tenant.effect(write.id)).toMatchObject({ state: 'SUCCEEDED', result: { late: true } });
@@ -154,4 +157,15 @@ test("one tenant's hung upstream does not hold up another", async () => {
   expect((await ok((await healthy.run()).call('shop.refund'))).state).toBe('SUCCEEDED');
   release();
   await Promise.all(waiting);
+});
+
+test("a late success corrects a person's word that the effect failed, and counts against the limit again", async () => {
+  const tenant = await sluice.tenant({ limits: once });
+  const run = await tenant.run();
+  const taken = await silentExecutor();
+  const { id } = await ok(run.call('shop.refund'));
+  await ok(tenant.operator.post(`/v1/effects/${id}/resolve`, { state: 'FAILED' }));
+  taken[0].answer({ state: 'SUCCEEDED', result: '1', trusted: [], untrusted: false, usage: {} });
+  await expect.poll(() => tenant.effect(id)).toMatchObject({ state: 'SUCCEEDED', result: 1 });
+  expect((await run.call('shop.refund')).status).toBe(429);
 });

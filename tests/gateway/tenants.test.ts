@@ -190,3 +190,21 @@ test("an MCP tool's progress reaches whoever looks at the effect", async () => {
   await expect.poll(async () => (await tenant.effect(id)).progress).toMatchObject({ total: 30 });
   expect((await ok(run.get(`/v1/effects/${id}?wait=20`))).state).toBe('SUCCEEDED');
 });
+
+test('a rule or limit that names a tool or argument that does not exist is warned of', async () => {
+  const tenant = await sluice.tenant({
+    tools: { refund: { input: { type: 'object', properties: { amount: {} }, additionalProperties: false } } },
+    rules: [
+      { allow: 'shop.*', when: { 'args.any': { exists: false } } },
+      { deny: 'shop.refnud' },
+      { deny: 'shop.refund', when: { 'args.amuont': { exists: true } } },
+    ],
+    limits: [{ tool: 'shpo.*', max: 1 }],
+  });
+  expect(tenant.status.warnings).toEqual([
+    { path: ['covenant', 'rules', 1], message: "names shop.refnud, which is none of the tenant's tools" },
+    { path: ['covenant', 'rules', 2], message: 'reads args.amuont, which its tools do not take' },
+    { path: ['covenant', 'limits', 0], message: "names shpo.*, which is none of the tenant's tools" },
+  ]);
+  expect(await ok((await tenant.person('auditor')).get(`/v1/tenants/${tenant.id}`))).not.toHaveProperty('connectors');
+});

@@ -80,7 +80,7 @@ test.each([
   [{ subject: 'x', roles: ['admin'], expiresIn: '9999d' }, 'expiresIn'],
 ])('%j is not issued', async (body, field) => {
   const admin = await (await sluice.tenant()).person('admin');
-  expect((await admin.post('/v1/tokens', body)).body.errors).toMatchObject([{ path: [field] }]);
+  expect((await admin.post('/v1/tokens', body)).body.errors).toMatchObject([{ path: expect.arrayContaining([field]) }]);
 });
 
 test('a new signing key works with no restart of the gateway, and unknown key ids do not flood the issuer', async () => {
@@ -106,4 +106,28 @@ test('a new signing key works with no restart of the gateway, and unknown key id
   expect(calls.mock.calls.filter(([name]) => name === 'identity.keys').length).toBeLessThanOrEqual(
     1 + (Date.now() - startedAt) / 1000,
   );
+});
+
+test("a child's token ends with the token that derived it", async () => {
+  const tenant = await sluice.tenant();
+  const issued = await ok(tenant.operator.post('/v1/tokens', { subject: 'bot', roles: ['agent'], expiresIn: '1h' }));
+  const derive = (token, runId) => ok(apiOf(sluice, token).post(`/v1/agent-runs/${runId}/children`, {}));
+  const child = await derive(issued.token, (await ok(apiOf(sluice, issued.token).call('shop.refund'))).runId);
+  const { token } = await derive(child.token, child.id);
+  expect(decodeJwt(token).exp).toBe(decodeJwt(issued.token).exp);
+  await ok(tenant.operator.post('/v1/tokens/revoke', { id: issued.id }));
+  expect(await statusWith(token)).toBe(401);
+});
+
+test('a request that is under way when its token is revoked changes nothing', async () => {
+  const tenant = await sluice.tenant();
+  const admin = await tenant.person('admin');
+  const { bus } = sluice.groundOf('gateway');
+  const call = bus.call.bind(bus);
+  const spy = vi.spyOn(bus, 'call').mockImplementation(async (name, ...rest) => {
+    if (name === 'identity.sign') await ok(tenant.operator.post('/v1/tokens/revoke', { subject: 'the-admin' }));
+    return call(name, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect((await admin.post('/v1/tokens', { subject: 'spare', roles: ['admin'] })).status).toBe(401);
 });

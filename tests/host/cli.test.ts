@@ -30,8 +30,9 @@ test('the example shows a call allowed, one denied and one waiting, and the comm
   expect(server.output).toMatch(/denied +shop\.refund.*\n +Rule nothing-huge.*\n +waiting +shop\.refund/);
 
   const outputs = [];
-  for (const [, command] of server.output.matchAll(/^ {2}(node .*)$/gm))
+  for (const [, command] of server.output.matchAll(/^ {2}(node .*)$/gm)) {
     outputs.push(await exec('sh', ['-c', command], { cwd }));
+  }
   expect(outputs).toMatchObject([
     { code: 0, stdout: expect.stringMatching(/to: "payouts@example.net" {2}\(untrusted\).*APPROVED/s) },
     { code: 0, stdout: expect.stringMatching(/is CANCELL/) },
@@ -43,8 +44,9 @@ test('the example shows a call allowed, one denied and one waiting, and the comm
 
 test('verify exits 1 and names the fault when a bundle is altered or older than one seen before', async () => {
   const key = (await succeeds(['audit', 'key', '--tenant', 'example'])).trim();
-  for (const name of ['older', 'newer'])
+  for (const name of ['older', 'newer']) {
     writeFileSync(join(cwd, name), await succeeds(['audit', 'export', '--tenant', 'example']));
+  }
   writeFileSync(
     join(cwd, 'altered'),
     readFileSync(join(cwd, 'newer'), 'utf8').replace('effect.denied', 'effect.parked'),

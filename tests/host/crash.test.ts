@@ -55,8 +55,9 @@ test('SIGKILL at any moment loses no acknowledged effect, and repeats none', { t
   const received = tenant.upstream.calls.map(({ args }) => args.key);
   expect(new Set(received).size).toBe(received.length);
   for (const [key, text] of acknowledged) expect(final.get(key).text).toBe(text);
-  for (const [key, { body }] of final)
+  for (const [key, { body }] of final) {
     expect(received.includes(key) ? ['SUCCEEDED', 'UNKNOWN'] : ['UNKNOWN']).toContain(body.state);
+  }
   expect(sent.length).toBeGreaterThan(acknowledged.size);
 
   const admitted = (await tenant.events('effect.admitted')).map(({ effectId }) => effectId);

@@ -30,8 +30,8 @@ export const mutations = {
   'EvidenceFirst with dispatch before commit': [
     {
       file: `${gateway}/gate/gate.ts`,
-      find: 'INSIST_MS, step,',
-      put: 'INSIST_MS, (state) => { const { admitted, ...rest } = step(state); if (admitted) this.#dispatcher.send(admitted); return rest; },',
+      find: 'run(tenant, step,',
+      put: 'run(tenant, (state) => { const { admitted, ...rest } = step(state); if (admitted) this.#dispatcher.send(admitted); return rest; },',
     },
   ],
   'AtMostOnce without the nonce': [

@@ -89,8 +89,9 @@ function formOf(args: JsonObject, fixedQuery: string): string {
   for (const name of fixed.size > 0 ? form.keys() : []) {
     const parameter = parameterOf(name);
     const overlaps = (other: string): boolean => other.startsWith(parameter) || parameter.startsWith(other);
-    if ([...fixed].some(overlaps))
+    if ([...fixed].some(overlaps)) {
       throw notSent(`The argument ${name} would override a parameter that the tool fixes.`);
+    }
   }
   return form.toString();
 }

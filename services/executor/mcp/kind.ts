@@ -62,8 +62,9 @@ function errorsIn(connector: McpConnector, reach: Reach): FieldError[] {
     ];
   }
   if (!command) return [{ path: [], message: 'needs either url or command' }];
-  if (reach === 'public')
+  if (reach === 'public') {
     return [{ path: ['command'], message: 'is allowed only in a file that the operator applies' }];
+  }
 
   const errors = onlyWith('url', 'headers');
   if (!command[0]) errors.push({ path: ['command', 0], message: 'must name a program' });

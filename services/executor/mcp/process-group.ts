@@ -1,9 +1,21 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { delimiter, join } from 'node:path';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
 import { type Fault, notSent } from '../fault.ts';
 import type { LocalServer } from './target.ts';
+
+/** Sluice's own, and then the programs of packages installed beside it, as `npm start` would have it. */
+const PATH = [
+  process.env.PATH ?? [],
+  (createRequire(import.meta.url).resolve.paths('sluice') ?? [])
+    .filter((folder) => folder.endsWith('node_modules'))
+    .map((folder) => join(folder, '.bin')),
+]
+  .flat()
+  .join(delimiter);
 
 const GRACE_MS = 500;
 /** Waits for the executor's end of a pipe to close, which happens even if the executor is killed. */
@@ -16,7 +28,7 @@ export async function startGroup(server: LocalServer): Promise<ChildProcessWitho
   try {
     child = spawn(program, args, {
       cwd: server.cwd,
-      env: { ...getDefaultEnvironment(), ...server.env },
+      env: { ...getDefaultEnvironment(), PATH, ...server.env },
       detached: true,
     });
     await once(child, 'spawn');

@@ -19,8 +19,9 @@ export function toolsIn(
 ): { tools: Draft<McpTarget>[]; warnings: string[] } {
   const parsed = parseOrUndefined(listing);
   const listed = isObject(parsed) ? parsed.tools : undefined;
-  if (!Array.isArray(listed))
+  if (!Array.isArray(listed)) {
     throw invalid([{ path: ['listing'], message: "must be the result of a connector's $list" }]);
+  }
 
   const overridesFor = overridesFrom(declared);
   const tools = new Map<string, Draft<McpTarget>>();

@@ -27,18 +27,22 @@ export class Authority {
   }
 
   async enter(credential: Credential, tenant: string, action: Action | 'cancel'): Promise<Caller> {
-    const standing = await this.#lanes.run(
-      tenant,
-      (state) => {
-        requireUnrevoked(state, credential);
-        const ownRunId = isAgent(credential)
-          ? (credential.runId ?? state.tables.accounts.find(credential.subject)?.runId)
-          : undefined;
-        return { key: state.key, ownRunId, rootId: ownRunId && state.runs.find(ownRunId)?.lineage[0] };
-      },
-      { urgent: action === 'cancel' },
-    );
-    return { ...credential, ...standing, tenant, scope: await this.require(credential, action) };
+    const step: Caller['step'] = (work, options) =>
+      this.#lanes.run(
+        tenant,
+        (state) => {
+          requireUnrevoked(state, credential);
+          return work(state);
+        },
+        { urgent: action === 'cancel', ...options },
+      );
+    const standing = await step((state) => {
+      const ownRunId = isAgent(credential)
+        ? (credential.runId ?? state.tables.accounts.find(credential.subject)?.runId)
+        : undefined;
+      return { key: state.key, ownRunId, rootId: ownRunId && state.runs.find(ownRunId)?.lineage[0] };
+    });
+    return { ...credential, ...standing, tenant, step, scope: await this.require(credential, action) };
   }
 
   async #ask({ roles }: Credential, action: Action): Promise<Scope> {

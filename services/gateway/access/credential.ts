@@ -1,6 +1,7 @@
 import type { Scope } from '#contracts/policy';
 import type { Role } from '#contracts/shapes';
 import type { TenantKey } from '#infra/keys/tenant-key';
+import type { Step, StepOptions } from '../state/lane.ts';
 import type { RunRow } from '../state/rows.ts';
 
 /** What a verified token says. */
@@ -15,6 +16,8 @@ export interface Credential {
   /** The run that an agent token is bound to. An agent account has none: it uses its standing run. */
   runId?: string;
   grantor?: string;
+  /** The ids of the tokens that it was derived from. */
+  via?: string[];
 }
 
 /** A credential at work in one tenant, on one action. */
@@ -22,6 +25,8 @@ export interface Caller extends Credential {
   tenant: string;
   scope: Scope;
   key: TenantKey;
+  /** Runs a step in the tenant's lane, unless the token has been revoked by then. */
+  step<Result>(step: Step<Result>, options?: StepOptions): Promise<Result>;
   /** For an agent of either kind, its current run and that run's root. */
   ownRunId?: string;
   rootId?: string;

@@ -46,9 +46,10 @@ export class Tokens {
       parse(Payload, this.#jwt.verify(token, { ...tokenRules, key, clockTimestamp: this.#now() })),
     );
 
-    const { jti: tokenId, sub: subject, roles, tenant, run: runId, grantor } = claims;
-    if (roles.includes('operator') === (tenant !== undefined))
+    const { jti: tokenId, sub: subject, roles, tenant, run: runId, grantor, via } = claims;
+    if (roles.includes('operator') === (tenant !== undefined)) {
       throw this.#refuse("Every token but the operator's names a tenant.");
+    }
     const credential = {
       tokenId,
       subject,
@@ -56,6 +57,7 @@ export class Tokens {
       tenant,
       runId,
       grantor,
+      via,
       issuedAt: Math.round(claims.iat * 1000),
       expiresAt: claims.exp * 1000,
     };

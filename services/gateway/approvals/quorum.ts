@@ -1,5 +1,7 @@
 import type { Requirement } from '#contracts/policy';
-import type { RunRow, Vote } from '../state/rows.ts';
+import { isRevoked } from '../gate/1-authentication.ts';
+import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
 
 type Person = Pick<Vote, 'subject' | 'roles'>;
 
@@ -11,6 +13,11 @@ export function isEligible({ subject, roles }: Person, requirement: Requirement,
   return requirement.roles.some((role) =>
     role === 'owner' ? isOwner : roles.includes(role) || (role === 'admin' && roles.includes('operator')),
   );
+}
+
+/** A vote falls with the token that cast it. */
+export function standingVotes(state: TenantState, { votes }: ApprovalRow): Vote[] {
+  return votes.filter((vote) => !isRevoked(state, vote));
 }
 
 /** Whether every rule that asked has its number of distinct people. */

@@ -7,7 +7,7 @@ import { newPayload } from '../state/payload.ts';
 import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { aboutApproval, denyParked } from './close.ts';
-import { isEligible, isQuorate } from './quorum.ts';
+import { isEligible, isQuorate, standingVotes } from './quorum.ts';
 
 /** How long the gateway that took the last vote has to itself, before any other may redeem the grant. */
 export const GRANT_LEASE_MS = 1000;
@@ -22,8 +22,8 @@ export function mayVote(voter: Credential, approval: ApprovalRow, run: RunRow): 
   return approval.requirements.some((requirement) => isEligible(voter, requirement, run));
 }
 
-export function hasVoted({ subject }: Credential, approval: ApprovalRow): boolean {
-  return approval.votes.some((vote) => vote.subject === subject);
+export function hasVoted({ subject }: Credential, votes: Vote[]): boolean {
+  return votes.some((vote) => vote.subject === subject);
 }
 
 /** The first decision stands: saying the same again changes nothing, and saying the opposite is refused. */
@@ -34,22 +34,32 @@ export function castVote(
   { decision, approvedSetHash, reason }: Ballot,
 ): void {
   const run = state.runs.get(approval.runId);
-  if (!mayVote(voter, approval, run))
+  if (!mayVote(voter, approval, run)) {
     throw new Problem('forbidden', 'The rule that asked does not name you as an approver.');
-  if (approvedSetHash !== approval.approvedSetHash)
+  }
+  if (approvedSetHash !== approval.approvedSetHash) {
     throw new Problem('hash_mismatch', 'Read the approval again, and send the hash of what you saw.');
+  }
   if (approval.state === (decision === 'approve' ? 'APPROVED' : 'REJECTED')) return;
-  if (approval.state === 'APPROVED' || approval.state === 'REJECTED')
+  if (approval.state === 'APPROVED' || approval.state === 'REJECTED') {
     throw new Problem('already_decided', `It was already ${approval.state.toLowerCase()}.`);
-  if (approval.state === 'LAPSED' || state.now >= approval.expiresAt)
-    throw new Problem('too_late', 'It expired, or its run was stopped. The call did not run.');
-  if (decision === 'approve' && hasVoted(voter, approval)) return;
+  }
+  if (approval.state === 'LAPSED' || state.now >= approval.expiresAt) {
+    const why = (run.sealedAt ?? state.now) < approval.expiresAt ? `Its run is ${run.state}` : 'It expired';
+    throw new Problem('too_late', `${why}, and the call was not made.`);
+  }
+  const earlier = standingVotes(state, approval);
+  if (hasVoted(voter, earlier)) {
+    if (decision === 'approve') return;
+    throw new Problem('already_decided', 'You have already voted for it. To stop the call, cancel its run.');
+  }
   if (decision === 'approve') requireActive(state);
 
   const payload = reason === undefined ? undefined : newPayload(canonical({ reason }));
+  const { subject, roles, tokenId, issuedAt } = voter;
   const votes = [
-    ...approval.votes,
-    { subject: voter.subject, roles: voter.roles, decision, at: state.now, reasonSeq: payload && state.head.size },
+    ...earlier,
+    { subject, roles, tokenId, issuedAt, decision, at: state.now, reasonSeq: payload && state.head.size },
   ];
   const about = { ...aboutApproval(state, approval), actor: voter.subject, payloadHash: payload?.hash };
 
@@ -63,7 +73,7 @@ export function castVote(
       voter.subject,
     );
   } else if (isQuorate(votes, approval.requirements, run)) {
-    state.record({ type: 'approval.granted', ...about, approvers: votes.map(({ subject }) => subject) }, payload);
+    state.record({ type: 'approval.granted', ...about, approvers: votes.map((vote) => vote.subject) }, payload);
     state.approvals.update(approval.id, { votes, state: 'APPROVED' });
     wake(state, run.id, state.now + GRANT_LEASE_MS);
   } else {

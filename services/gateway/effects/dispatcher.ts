@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '#contracts/dispatch';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
 import { type Bus, NoAnswer } from '#infra/bus/bus';
 import type { Logger } from '#infra/log';
 import type { Admitted } from '../gate/verdicts.ts';
@@ -36,6 +38,7 @@ export class Dispatcher {
   readonly #leaseMs: number;
   readonly #log: Logger;
   readonly #flights = new Map<string, Promise<Landing | undefined>>();
+  readonly #bytesInFlight = new Map<string, number>();
   #stopped = false;
 
   constructor(bus: Bus, lanes: Lanes, leaseMs: number, log: Logger) {
@@ -45,11 +48,23 @@ export class Dispatcher {
     this.#log = log;
   }
 
+  /** Arguments stay in memory until their outcome, so each tenant may have only so many in flight. */
+  requireRoom(tenant: string, bytes: number): void {
+    if ((this.#bytesInFlight.get(tenant) ?? 0) + bytes <= limits.queuedBytesPerTenant) return;
+    throw new Problem('overloaded', 'Too many large calls are in flight for this tenant.', { retryAfterSeconds: 1 });
+  }
+
   send(admitted: Admitted): void {
-    const { effectId } = admitted;
+    const { tenant, effectId, args } = admitted;
+    const count = (bytes: number): unknown =>
+      this.#bytesInFlight.set(tenant, (this.#bytesInFlight.get(tenant) ?? 0) + bytes);
+    count(args.length);
     const flight = this.#fly(admitted)
       .catch((err: unknown) => void this.#log.warn({ err, effectId }, 'no outcome was recorded; the lease will lapse'))
-      .finally(() => this.#flights.get(effectId) === flight && this.#flights.delete(effectId));
+      .finally(() => {
+        count(-args.length);
+        if (this.#flights.get(effectId) === flight) this.#flights.delete(effectId);
+      });
     this.#flights.set(effectId, flight);
   }
 
@@ -81,10 +96,9 @@ export class Dispatcher {
     const { tenant, effectId, nonce, attempt } = admitted;
     if (attempt > 1) await sleep(Math.min(RESEND_PAUSE_MS * (attempt - 1), this.#leaseMs / 4));
     const report = await this.#call(admitted);
-    const options = { urgent: true, bytes: report.payload.text.length };
-    const { effect, again, taken } = await this.#lanes.insist(
+    const options = { urgent: true, bytes: report.payload.text.length, insistMs: INSIST_MS };
+    const { effect, again, taken } = await this.#lanes.run(
       tenant,
-      INSIST_MS,
       (state) => settle(state, effectId, nonce, report, this.#leaseMs),
       options,
     );
@@ -109,8 +123,9 @@ export class Dispatcher {
       const timeoutMs = route.timeoutMs + this.#leaseMs + 30_000;
       return reportOf(await this.#bus.call('executor.dispatch', dispatch, { timeoutMs, onProgress }));
     } catch (error) {
-      if (error instanceof NoAnswer && !error.sent)
+      if (error instanceof NoAnswer && !error.sent) {
         return silence('FAILED', { code: 'not_sent', message: 'No executor could be reached.' });
+      }
       throw error;
     }
   }

@@ -7,7 +7,7 @@ import { Problem } from '#contracts/problems';
 import { SYSTEM } from '#contracts/tokens';
 import { randomNonce } from '#infra/keys/cipher';
 import { isRevoked } from '../gate/1-authentication.ts';
-import { settleHolds } from '../gate/meters.ts';
+import { type Fate, settleHolds } from '../gate/meters.ts';
 import { trust } from '../gate/origins.ts';
 import { recordedCallOf } from '../gate/proposal.ts';
 import { type Admitted, attemptOf } from '../gate/verdicts.ts';
@@ -48,6 +48,12 @@ function about({ id: effectId, runId, tool, subject }: EffectRow): {
   return { effectId, runId, tool, subject };
 }
 
+/** A read that timed out is FAILED, but may still have cost what it costs. */
+function fateOf({ state, error }: Outcome): Fate {
+  if (state !== 'FAILED') return 'made';
+  return error?.code === 'not_sent' ? 'unsent' : error?.code === 'upstream_refused' ? 'refused' : 'made';
+}
+
 /** Labels and trusted values are committed with the outcome, so before any byte of it can reach an agent. */
 function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: Report): EffectRow['labels'] {
   const run = state.runs.get(effect.runId);
@@ -64,8 +70,9 @@ function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: R
 function resend(state: TenantState, effect: EffectRow, flight: Flight, leaseMs: number): Settlement | undefined {
   if (!flight.idempotent || flight.attempts >= limits.dispatchAttempts || !effect.proposer) return undefined;
   const tool = findTool(state, effect.tool);
-  if (tool?.hash !== effect.toolHash || state.head.covenantVersion !== effect.covenantVersion || state.head.suspended)
+  if (tool?.hash !== effect.toolHash || state.head.covenantVersion !== effect.covenantVersion || state.head.suspended) {
     return undefined;
+  }
   if (findClosed(state, state.runs.get(effect.runId)) || isRevoked(state, effect.proposer)) return undefined;
 
   const attempts = flight.attempts + 1;
@@ -93,8 +100,9 @@ export function settle(
   const { payload } = report;
 
   let outcomeSeq: number;
-  if (effect.state === 'UNKNOWN') {
-    if (settled === 'UNKNOWN') return { effect };
+  if (effect.state !== 'ADMITTED') {
+    // A late outcome resolves an UNKNOWN effect, and a late success corrects a person who said that it had failed.
+    if (settled === 'UNKNOWN' || settled === effect.state) return { effect };
     outcomeSeq = state.record(
       { type: 'effect.resolved', ...about(effect), actor: SYSTEM, state: settled, payloadHash: payload.hash },
       payload,
@@ -112,7 +120,7 @@ export function settle(
   }
 
   const labels = absorb(state, effect, flight, report);
-  if (settled !== 'UNKNOWN') settleHolds(state, flight.holds, report);
+  if (settled !== 'UNKNOWN') settleHolds(state, flight.holds, fateOf(report), report.usage);
   sealIfDrained(state, effect.runId);
   return {
     taken: true,
@@ -121,6 +129,7 @@ export function settle(
       outcomeSeq,
       labels,
       proposer: undefined,
+      resolvedBy: undefined,
       flight: settled === 'UNKNOWN' ? flight : undefined,
     }),
   };
@@ -157,13 +166,15 @@ export function resolve(
   reason?: string,
 ): EffectRow {
   if (effect.resolvedBy !== undefined && effect.state === resolved) return effect;
-  if (effect.state !== 'UNKNOWN' || !effect.flight)
+  if (effect.state !== 'UNKNOWN' || !effect.flight) {
     throw new Problem('conflict', `Only an UNKNOWN effect can be resolved. This one is ${effect.state}.`);
+  }
   const payload = newPayload(canonical({ reason }));
   state.record(
     { type: 'effect.resolved', ...about(effect), actor, state: resolved, payloadHash: payload.hash },
     payload,
   );
-  settleHolds(state, effect.flight.holds, { state: resolved, usage: {} });
-  return state.effects.update(effect.id, { state: resolved, resolvedBy: actor, flight: undefined });
+  const holds = settleHolds(state, effect.flight.holds, resolved === 'FAILED' ? 'refused' : 'made', {});
+  const flight = resolved === 'FAILED' ? { ...effect.flight, holds } : undefined;
+  return state.effects.update(effect.id, { state: resolved, resolvedBy: actor, flight });
 }

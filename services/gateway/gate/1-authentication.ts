@@ -14,11 +14,16 @@ export const tokenRules: Partial<VerifyOptions> = {
   requiredClaims: ['iss', 'aud', 'exp', 'iat', 'sub', 'jti'],
 };
 
+type Revocable = Pick<Credential, 'tokenId' | 'subject' | 'grantor' | 'via' | 'issuedAt'>;
+
 const revoked: Refusal = { code: 'unauthenticated', reason: 'The token has been revoked.' };
 
-export function isRevoked(state: TenantState, { tokenId, subject, grantor, issuedAt }: Credential): boolean {
+export function isRevoked(
+  state: TenantState,
+  { tokenId, subject, grantor = subject, via = [], issuedAt }: Revocable,
+): boolean {
   const { revocations } = state.tables;
-  const names = [`token/${tokenId}`, `subject/${subject}`, `subject/${grantor ?? subject}`];
+  const names = [`subject/${subject}`, `subject/${grantor}`, ...[tokenId, ...via].map((id) => `token/${id}`)];
   for (const name of names) revocations.want(name);
   return names.some((name) => issuedAt <= (revocations.find(name)?.at ?? 0));
 }

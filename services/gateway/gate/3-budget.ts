@@ -6,17 +6,19 @@ import type { Pass } from './pass.ts';
 export function budget({ state, charges }: Pass): Refusal | undefined {
   for (const charge of charges) {
     const { name, max, sum, window } = charge.limit;
-    const code = 'limit_exceeded';
-    if ('needs' in charge) return { code, rule: name, reason: `The limit ${name} needs ${charge.needs}.` };
+
+    if ('needs' in charge) {
+      return { code: 'not_countable', rule: name, reason: `The limit ${name} needs ${charge.needs}.` };
+    }
 
     const { used, resetsAt } = readMeter(state, charge);
     if (used.plus(charge.amount).lte(max)) continue;
     return {
-      code,
+      code: 'limit_exceeded',
       rule: name,
       reason: `The limit ${name} allows ${max} ${sum ? `of ${sum}` : 'calls'}${window ? ` in ${window}` : ''}, and has no room for this call.`,
       retryAfterSeconds: resetsAt && Math.ceil((resetsAt - state.now) / 1000),
-      exhausts: charge.wholeRun,
+      exhausts: used.gte(max) ? charge.wholeRun : undefined,
     };
   }
   return undefined;

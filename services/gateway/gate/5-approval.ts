@@ -1,7 +1,7 @@
 // Control 5: a call that comes with an approval is the very call that was approved, and the approval still holds.
 // Asking is not denying: a new call that needs a person passes here, and is parked once it has passed 6 and 7 too.
 import { approvedSetHashOf } from '#contracts/events';
-import { isQuorate } from '../approvals/quorum.ts';
+import { isQuorate, standingVotes } from '../approvals/quorum.ts';
 import type { Refusal } from './denial.ts';
 import type { Pass } from './pass.ts';
 
@@ -12,16 +12,17 @@ export function approval(pass: Pass): Refusal | undefined {
   if (grant.state !== 'APPROVED' || state.effects.get(grant.effectId).state !== 'AWAITING_APPROVAL') {
     return { code: 'approval_void', reason: 'The approval was not granted, or is already spent.' };
   }
-  if (state.now >= grant.expiresAt)
+  if (state.now >= grant.expiresAt) {
     return { code: 'approval_lapsed', reason: 'The approval lapsed: it expired before the call could be made.' };
+  }
   if (grant.approvedSetHash !== approvedSetHashOf([pass.boundCall])) {
     return {
       code: 'approval_void',
       reason: "The tool's definition or destination has changed since the call was shown for approval.",
     };
   }
-  if (!isQuorate(grant.votes, pass.requirements, pass.run)) {
-    return { code: 'approval_void', reason: 'The rules now require other approvers than those who approved.' };
+  if (!isQuorate(standingVotes(state, grant), pass.requirements, pass.run)) {
+    return { code: 'approval_void', reason: 'The rules now require other approvers, or one has been revoked.' };
   }
   return undefined;
 }

@@ -1,12 +1,12 @@
-import { Problem, type ProblemDocument, problemCodes } from '#contracts/problems';
+import { Problem, type ProblemDocument } from '#contracts/problems';
 import type { Denial } from '#contracts/views';
 
 /** Why a control objects. `exhausts` names a run that has no room left in a limit on the whole of it. */
 export type Refusal = Omit<Denial, 'control'> & { exhausts?: string };
 
-/** Whether the denial came from a part of Sluice being down, and says nothing about the call. */
-export function isOutage({ code }: Denial): boolean {
-  return problemCodes[code][0] === 503;
+/** Whether the denial will soon pass by itself: a part of Sluice is down, or a limit's window is about to reopen. */
+export function isPassing({ retryAfterSeconds }: Denial): boolean {
+  return retryAfterSeconds !== undefined && retryAfterSeconds <= 60;
 }
 
 /** What the ledger says of a denial. A run's own rules may quote personal data, and the ledger cannot be erased. */

@@ -32,6 +32,7 @@ export class Gate {
     args: JsonObject,
   ): Promise<{ effect: EffectRow; sent: boolean }> {
     const proposal = newProposal(proposer, effectIdOf(tenant, proposer, key), tool, args);
+    this.#dispatcher.requireRoom(tenant, proposal.argsText.length);
     const passage = await this.#cross(
       tenant,
       (state) => propose(state, proposal, this.#setting),
@@ -56,7 +57,7 @@ export class Gate {
   }
 
   async #cross(tenant: string, step: Step<Passage>, bytes = 0): Promise<Passage> {
-    const passage = await this.#lanes.insist(tenant, INSIST_MS, step, { bytes });
+    const passage = await this.#lanes.run(tenant, step, { bytes, insistMs: INSIST_MS });
     if ('admitted' in passage && passage.admitted) this.#dispatcher.send(passage.admitted);
     return passage;
   }

@@ -1,7 +1,8 @@
 // Rates, money, tokens and summed arguments are all one kind of meter: reserved at admission, settled by the outcome.
 import Big from 'big.js';
-import type { Outcome, Tool } from '#contracts/dispatch';
+import type { Tool } from '#contracts/dispatch';
 import { type JsonObject, valueAt } from '#contracts/json';
+import type { Cost } from '#contracts/tenant-file';
 import type { Hold, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { MeteredLimit } from './restrictions.ts';
@@ -10,7 +11,7 @@ export interface Charge {
   limit: MeteredLimit;
   meter: string;
   amount: number;
-  /** The run that stops if this has no room: set for a limit on a whole run, with no tool and no window. */
+  /** The run that stops when this is used up: set for a limit on a whole run, with no tool and no window. */
   wholeRun?: string;
 }
 
@@ -34,8 +35,9 @@ export function chargeOf(
 
   if (per.startsWith('args.')) {
     const value = valueAt({ args }, per);
-    if (typeof value !== 'string' && typeof value !== 'number')
+    if (typeof value !== 'string' && typeof value !== 'number') {
       return { limit, needs: `${per} to be a string or a number` };
+    }
     return { limit, amount, meter: `${limit.meterPrefix}/${state.key.hash('values', `${value}`)}` };
   }
   const runId = limit.runId ?? (per === 'run' ? run.lineage[0] : undefined);
@@ -56,27 +58,34 @@ export function readMeter(
   return { used: Big(used), windowStart, resetsAt: windowMs && windowStart + windowMs };
 }
 
-export function reserve(state: TenantState, charge: Charge): Hold {
-  const { meter, amount, limit } = charge;
-  const { used, windowStart } = readMeter(state, charge);
-  state.tables.meters.put({ id: meter, used: used.plus(amount).toString(), windowStart });
-  const unit = limit.sum === 'money' || limit.sum === 'tokens' ? limit.sum : undefined;
-  return { meter, amount, windowStart, unit, paces: limit.tool || limit.sum ? undefined : true };
+export function reserve(state: TenantState, charges: Charge[]): Hold[] {
+  return [...new Map(charges.map((charge) => [charge.meter, charge])).values()].map((charge) => {
+    const { meter, amount, limit } = charge;
+    const { used, windowStart } = readMeter(state, charge);
+    state.tables.meters.put({ id: meter, used: used.plus(amount).toString(), windowStart });
+    const unit = limit.sum === 'money' || limit.sum === 'tokens' ? limit.sum : undefined;
+    return { meter, amount, windowStart, unit, paces: limit.tool || limit.sum ? undefined : true };
+  });
 }
 
-/** Replaces each reservation with what was really used, in the window it was made in. */
-export function settleHolds(
-  state: TenantState,
-  holds: Hold[],
-  outcome: Pick<Outcome, 'state' | 'usage' | 'error'>,
-): void {
+/** What is known of a call: it never left, its upstream turned it down, or it may well have done its work. */
+export type Fate = 'unsent' | 'refused' | 'made';
+
+/**
+ * Replaces each reservation with what was really used, in the window it was made in. Returns the holds as they now
+ * stand, so that they can be settled again if the outcome proves wrong.
+ */
+export function settleHolds(state: TenantState, holds: Hold[], fate: Fate, usage: Cost): Hold[] {
   const { meters } = state.tables;
-  for (const { meter, amount, windowStart, unit, paces } of holds) {
-    const released = outcome.state === 'FAILED' && (!paces || outcome.error?.code === 'not_sent');
-    const spent = (unit && outcome.usage[unit]) ?? (released ? 0 : amount);
-    if (spent === amount) continue;
+  return holds.map((hold) => {
+    const { meter, amount, windowStart, unit, paces, spent: before = amount } = hold;
+    const released = fate === 'unsent' || (fate === 'refused' && !paces);
+    const spent = (unit && usage[unit]) ?? (released ? 0 : amount);
+    if (spent === before) return hold;
     const row = meters.get(meter);
-    if (row.windowStart === windowStart)
-      meters.update(meter, { used: Big(row.used).minus(amount).plus(spent).toString() });
-  }
+    if (row.windowStart === windowStart) {
+      meters.update(meter, { used: Big(row.used).minus(before).plus(spent).toString() });
+    }
+    return { ...hold, spent };
+  });
 }

@@ -17,8 +17,9 @@ function isTraceable(value: Scalar): value is string | number {
 }
 
 function valuesOf(context: JsonObject): Set<string> {
-  if (!contextValues.has(context))
+  if (!contextValues.has(context)) {
     contextValues.set(context, new Set([...scalarsOf(context)].filter(isTraceable).map(String)));
+  }
   return contextValues.get(context) as Set<string>;
 }
 
@@ -60,12 +61,16 @@ export function traceOrigins(state: TenantState, run: RunRow, args: JsonObject):
       return 'untrusted';
     });
   }
+  let searchable = limits.searchedCharactersPerCall;
+  const isWritten = (value: string | number): boolean =>
+    written.some((text) => {
+      searchable -= text.length;
+      return searchable >= 0 && wroteValue(text, value);
+    });
   const isTrusted = (value: string | number): boolean =>
     (context !== undefined && valuesOf(context).has(`${value}`)) ||
     (hasTrustedValues && trusted.find(trustedId(state, run, value)) !== undefined);
-  return mirror(args, (value) =>
-    written.some((text) => wroteValue(text, value)) ? 'request' : isTrusted(value) ? 'trusted' : 'untrusted',
-  );
+  return mirror(args, (value) => (isWritten(value) ? 'request' : isTrusted(value) ? 'trusted' : 'untrusted'));
 }
 
 export function hasUntrusted(origins: Origins): boolean {

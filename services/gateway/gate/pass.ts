@@ -1,21 +1,25 @@
 import type { BoundCall } from '#contracts/events';
-import { valueAt } from '#contracts/json';
+import { type JsonObject, valueAt } from '#contracts/json';
+import { limits } from '#contracts/limits';
 import type { Labels, Layer, PolicyDecision, PolicyQuestion, Requirement } from '#contracts/policy';
+import { invalid } from '#contracts/problems';
 import { briefOf } from '../runs/brief.ts';
 import { rootOf, treeOf } from '../runs/tree.ts';
 import type { ApprovalRow, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { type CatalogTool, catalogOf, connectorOf } from '../tenants/catalog.ts';
 import { covenantOf, subjectHashOf } from '../tenants/configuration.ts';
+import type { CheckResult } from '../tenants/slow-checks.ts';
 import { type Charge, chargeOf, type Unmeasurable } from './meters.ts';
 import { traceOrigins } from './origins.ts';
 import { type PolicyReply, type Proposal, type RecordedCall, recordCall } from './proposal.ts';
 import { type Restrictions, systemRestrictions } from './restrictions.ts';
 
-/** What a pass may have to ask of other services. */
+/** What a pass may have to ask of other services and threads. */
 export interface Outside {
   decide(question: PolicyQuestion, layers: Record<string, Layer>[]): Promise<PolicyReply>;
   listTools(tenant: string, connector: string): Promise<void>;
+  checkSlowly(tenant: string, schema: JsonObject, argsText: string): Promise<CheckResult>;
 }
 
 /**
@@ -64,10 +68,24 @@ export class Pass {
     return this.#tool as CatalogTool;
   }
 
+  /** Throws if they do not fit the tool's schema. An approved call's were checked when it was parked. */
   checkArguments(): void {
-    if (this.proposal.checkedAgainst === this.tool.hash || this.grant) return;
-    this.tool.check(this.proposal.args);
-    this.proposal.checkedAgainst = this.tool.hash;
+    const { state, proposal, tool } = this;
+    if (proposal.checkedAgainst === tool.hash || this.grant) return;
+    let result = tool.check(proposal.args);
+    if (result === 'timed out') {
+      result = proposal.slowCheck.get(tool.hash, () =>
+        this.#outside.checkSlowly(state.tenant, tool.input, proposal.argsText),
+      );
+    }
+    if (result === 'timed out') {
+      result = {
+        path: ['args'],
+        message: `could not be checked against the tool's schema within ${limits.schemaCheckMs} ms`,
+      };
+    }
+    if (result !== 'fits') throw invalid([result], 'invalid_arguments');
+    proposal.checkedAgainst = tool.hash;
   }
 
   /** An approved call keeps the origins that its approvers were shown. */
@@ -76,8 +94,9 @@ export class Pass {
     const { args, argsText } = proposal;
     if (this.grant) return proposal.recorded as RecordedCall;
     if (!this.#tool) return recordCall(args, argsText, 'untrusted');
-    if (proposal.tracedIn !== state)
+    if (proposal.tracedIn !== state) {
       proposal.recorded = recordCall(args, argsText, traceOrigins(state, this.run, args));
+    }
     proposal.tracedIn = state;
     return proposal.recorded as RecordedCall;
   }

@@ -11,8 +11,9 @@ export function policyClient(bus: Bus): Outside['decide'] {
   return async (question, layers) => {
     try {
       let answer = await bus.call('policy.decide', question, options);
-      if ('missing' in answer)
+      if ('missing' in answer) {
         answer = await bus.call('policy.decide', { ...question, layers: Object.assign({}, ...layers) }, options);
+      }
       return 'decision' in answer ? answer.decision : { failure: NO_DECISION };
     } catch (error) {
       return { failure: error instanceof Problem ? error.message : NO_DECISION };

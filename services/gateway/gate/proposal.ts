@@ -8,6 +8,7 @@ import { type HashedPayload, hashed, newPayload, type Payload } from '../state/p
 import type { EffectRow } from '../state/rows.ts';
 import { Remembered } from '../state/suspension.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import type { CheckResult } from '../tenants/slow-checks.ts';
 
 /** The payload of an effect's first event: its arguments, and what policy was told of where they came from. */
 export interface RecordedCall {
@@ -39,6 +40,7 @@ export interface Proposal {
   nonce: string;
   reply: Remembered<PolicyReply>;
   listing: Remembered<void>;
+  slowCheck: Remembered<CheckResult>;
   recorded?: RecordedCall;
   /** The state that its origins were traced in. If that proves stale, they are traced again. */
   tracedIn?: TenantState;
@@ -55,10 +57,21 @@ export function effectIdOf(tenant: string, { runId, subject }: Credential, key: 
 
 export function newProposal(proposer: Credential, effectId: string, tool: string, args: JsonObject): Proposal {
   const argsText = canonical(args);
-  if (Buffer.byteLength(argsText) > limits.argumentBytes)
+  if (Buffer.byteLength(argsText) > limits.argumentBytes) {
     throw new Problem('too_large', `args is over the limit of ${limits.argumentBytes} bytes.`);
+  }
   const nonce = randomNonce(12).toString('base64url');
-  return { proposer, effectId, tool, args, argsText, nonce, reply: new Remembered(), listing: new Remembered() };
+  return {
+    proposer,
+    effectId,
+    tool,
+    args,
+    argsText,
+    nonce,
+    reply: new Remembered(),
+    listing: new Remembered(),
+    slowCheck: new Remembered(),
+  };
 }
 
 export function fingerprintOf(state: TenantState, proposal: Proposal): string {

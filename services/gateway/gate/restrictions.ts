@@ -6,7 +6,7 @@ import { durationMs } from '#contracts/shapes';
 
 export interface MeteredLimit extends Limit {
   name: string;
-  /** Begins the ids of its meters. Changing `max` keeps what they have counted. */
+  /** Begins the ids of its meters. Changing `max` keeps what they have counted, and limits that differ only in it share them. */
   meterPrefix: string;
   windowMs?: number;
   /** The run that was given this limit, if it is not the covenant's. It counts only that run and its descendants. */
@@ -21,7 +21,8 @@ export interface Restrictions {
 
 function restrictions(layers: Layer[], limits: Limit[] = [], runId?: string): Restrictions {
   const metered = limits.map((limit, index): MeteredLimit => {
-    const identity = limit.id === undefined ? { ...limit, index } : { id: limit.id, per: limit.per, sum: limit.sum };
+    const { id, per = 'tenant', sum, tool, window } = limit;
+    const identity = id === undefined ? { per, sum, tool, window } : { per, sum, id };
     const windowMs = limit.window === undefined ? undefined : durationMs(limit.window);
     return {
       ...limit,
@@ -35,11 +36,12 @@ function restrictions(layers: Layer[], limits: Limit[] = [], runId?: string): Re
   return {
     layers: Object.fromEntries(layers.map((layer) => [digestOf(layer), layer])),
     limitsOn(tool) {
-      if (!byTool.has(tool))
+      if (!byTool.has(tool)) {
         byTool.set(
           tool,
           metered.filter((limit) => limit.tool === undefined || namesTool(limit.tool, tool)),
         );
+      }
       return byTool.get(tool) as MeteredLimit[];
     },
   };
@@ -51,19 +53,21 @@ export function restrictionsOfCovenant({ rules = [], limits }: Covenant): Restri
 
 export function restrictionsOfCapability({ tools, rules = [], limits }: Capability, runId: string): Restrictions {
   const layers: Layer[] = [];
-  if (tools)
+  if (tools) {
     layers.push({
       name: "the run's tools",
       rules: tools.length > 0 ? [{ id: 'tools', allow: tools }] : [],
       unnamed: 'deny',
     });
+  }
   // Allow rules with no list of tools beside them are that list.
-  if (rules.length > 0)
+  if (rules.length > 0) {
     layers.push({
       name: "the run's rules",
       rules,
       unnamed: !tools && rules.some((rule) => rule.allow) ? 'deny' : 'allow',
     });
+  }
   return restrictions(layers, limits, runId);
 }
 

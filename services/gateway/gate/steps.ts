@@ -9,7 +9,7 @@ import type { TenantState } from '../state/tenant-state.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { requireUnrevoked } from './1-authentication.ts';
 import { firstDenial } from './controls.ts';
-import { isOutage } from './denial.ts';
+import { isPassing } from './denial.ts';
 import { type Outside, Pass } from './pass.ts';
 import { fingerprintOf, type Proposal } from './proposal.ts';
 import { type Admitted, admit, attemptOf, deny, park } from './verdicts.ts';
@@ -25,8 +25,8 @@ function cross(pass: Pass, leaseMs: number): Passage {
   const { state, proposal, grant } = pass;
   const denial = firstDenial(pass);
   if (denial) {
-    // A person's approval is not thrown away because a service was down. The call is tried again until it lapses.
-    if (!(grant && isOutage(denial))) deny(pass, denial);
+    // A person's approval is not thrown away over a passing obstacle. The call is tried again until it lapses.
+    if (!(grant && isPassing(denial))) deny(pass, denial);
     return { denial, covenantVersion: state.head.covenantVersion };
   }
   if (pass.requirements.length > 0 && !grant) return { effect: park(pass) };

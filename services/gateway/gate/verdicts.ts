@@ -9,8 +9,9 @@ import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
-import { deadlineOf, wake } from '../runs/tree.ts';
-import type { EffectRow, Flight } from '../state/rows.ts';
+import { deadlineOf, treeOf, updateTree, wake } from '../runs/tree.ts';
+import type { Payload } from '../state/payload.ts';
+import type { EffectRow, Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { CatalogTool } from '../tenants/catalog.ts';
 import { type Refusal, recordedDenial } from './denial.ts';
@@ -26,8 +27,9 @@ export type Admitted = Omit<Dispatch, 'heartbeatMs'> & { nonce: string; attempt:
 
 /** The attempt that an admitted effect's row names. */
 export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTool, args: string): Admitted {
-  if (effect.state !== 'ADMITTED' || !effect.flight || tool.hash !== effect.toolHash)
+  if (effect.state !== 'ADMITTED' || !effect.flight || tool.hash !== effect.toolHash) {
     throw new Error(`${effect.id} was not admitted for this tool.`);
+  }
   const { nonce, attempts: attempt, leaseEnd: startByMs } = effect.flight;
   const { secretsVersion } = state.head;
   return {
@@ -42,27 +44,34 @@ export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTo
   } as Admitted;
 }
 
+/** A denied call is kept for audit, but a runaway agent must not fill the disk. Past its allowance, only the hash is. */
+function keepsDenied(state: TenantState, run: RunRow | undefined, { text }: Payload): boolean {
+  const deniedBytes = run ? treeOf(state, run).deniedBytes + text.length : Number.POSITIVE_INFINITY;
+  if (!run || deniedBytes > limits.deniedBytesPerTree) return false;
+  updateTree(state, run, { deniedBytes });
+  return true;
+}
+
 export function deny(pass: Pass, { exhausts, ...denial }: Denial & Refusal): void {
   const { state, proposal, grant, subject } = pass;
   const actor = proposal.proposer.subject;
-  if (grant) denyParked(state, grant, denial, actor);
-  else {
+  if (grant) {
+    // The key stays bound to this denial, so waiting and sending it again would not help.
+    const reason = `${denial.reason} Proposing it again takes a new key.`;
+    denyParked(state, grant, { ...denial, reason, retryAfterSeconds: undefined }, actor);
+  } else {
     const { payload } = pass.recorded;
-    const run = state.runs.find(pass.runId) && { runId: pass.runId, labels: pass.labels };
+    const run = state.runs.find(pass.runId);
     const { covenantVersion } = state.head;
-    state.record(
-      {
-        type: 'effect.denied',
-        ...run,
-        tool: proposal.tool,
-        subject,
-        actor,
-        covenantVersion,
-        payloadHash: payload.hash,
-        ...recordedDenial(denial),
-      },
-      payload,
-    );
+    const call = {
+      runId: run?.id,
+      labels: run && pass.labels,
+      tool: proposal.tool,
+      subject,
+      payloadHash: payload.hash,
+    };
+    const kept = keepsDenied(state, run, payload) ? payload : undefined;
+    state.record({ type: 'effect.denied', actor, covenantVersion, ...call, ...recordedDenial(denial) }, kept);
   }
   if (exhausts) stopRun(state, exhausts, { signal: 'fail', reason: 'limit', actor: SYSTEM });
 }
@@ -90,8 +99,9 @@ function describe(pass: Pass, rule: string | undefined) {
 }
 
 function requireRoom(waiting: string[], limit: number, what: string): void {
-  if (waiting.length >= limit)
+  if (waiting.length >= limit) {
     throw new Problem('overloaded', `The run already has ${limit} ${what}.`, { retryAfterSeconds: 1 });
+  }
 }
 
 /** Binds the key to the call, and asks for a person. Nothing is reserved until the call comes back approved. */
@@ -143,7 +153,7 @@ export function admit(pass: Pass, leaseMs: number): EffectRow {
     nonce: proposal.nonce,
     attempts: 1,
     leaseEnd: state.now + leaseMs,
-    holds: pass.charges.map((charge) => reserve(state, charge as Charge)),
+    holds: reserve(state, pass.charges as Charge[]),
     write: tool.route.access === 'write',
     idempotent,
     private: tool.private,

@@ -4,7 +4,7 @@ import { limits } from '#contracts/limits';
 import { notFound, Problem } from '#contracts/problems';
 import { parseStrictJson } from '#contracts/strict-json';
 import type { Logger } from '#infra/log';
-import { sendProblem } from './errors.ts';
+import { refuseConnection, sendProblem } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -23,6 +23,7 @@ export async function createServer(log: Logger): Promise<FastifyInstance> {
     requestTimeout: 120_000,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 4096 },
+    clientErrorHandler: refuseConnection,
     frameworkErrors: (error, _request, reply) => void sendProblem(error, reply as never, log),
   });
   // Every verification is given the key that its token names.
@@ -32,6 +33,12 @@ export async function createServer(log: Logger): Promise<FastifyInstance> {
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>
     body.length === 0 ? undefined : parseStrictJson(decode(body)),
   );
+  // Clients label an empty body in all sorts of ways.
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) => {
+    if (body.length > 0) {
+      throw new Problem('unsupported_media_type', 'Send the header "Content-Type: application/json".');
+    }
+  });
   app.setErrorHandler((error, _request, reply) => sendProblem(error, reply, log));
   app.setNotFoundHandler(({ method, url }) => Promise.reject(notFound(`route ${method} ${url.split('?')[0]}`)));
   return app;

@@ -41,8 +41,9 @@ export async function* exportBundle(
   { checkpoint, size }: Checkpoint,
 ): AsyncGenerator<string> {
   yield `${JSON.stringify({ format: BUNDLE_FORMAT, tenant, checkpoint } satisfies BundleHeader)}\n`;
-  for await (const entries of pages(bus, { tenant, filter: {}, end: size }))
+  for await (const entries of pages(bus, { tenant, filter: {}, end: size })) {
     yield entries.map(({ line }) => `${line}\n`).join('');
+  }
 }
 
 function payloadSeqOf(event: EvidenceEvent): number | undefined {

@@ -5,7 +5,7 @@ import type { Caller } from '../access/credential.ts';
 import { type Ballot, castVote } from '../approvals/vote.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import type { Gate } from '../gate/gate.ts';
-import type { Lanes } from '../state/lanes.ts';
+
 import type { Reader } from '../state/reader.ts';
 import { viewApproval } from '../views.ts';
 import type { Handlers } from './handler.ts';
@@ -15,15 +15,14 @@ import { DEFAULT_PAGE_ITEMS, viewPage } from './paging.ts';
 const OUTCOME_WAIT_MS = 2000;
 
 interface Needs {
-  lanes: Lanes;
   reader: Reader;
   gate: Gate;
   dispatcher: Dispatcher;
 }
 
-export function approvalOperations({ lanes, reader, gate, dispatcher }: Needs) {
+export function approvalOperations({ reader, gate, dispatcher }: Needs) {
   async function show(caller: Caller, id: string): Promise<ApprovalView> {
-    const view = await lanes.run(caller.tenant, (state) => viewApproval(state, caller, id));
+    const view = await caller.step((state) => viewApproval(state, caller, id));
     if (!view) throw notFound(`approval ${id}`);
     return view;
   }
@@ -34,7 +33,7 @@ export function approvalOperations({ lanes, reader, gate, dispatcher }: Needs) {
     decision: Ballot['decision'],
   ): Promise<ApprovalView> {
     const { tenant } = caller;
-    const { state: decided, effectId } = await lanes.run(tenant, (state) => {
+    const { state: decided, effectId } = await caller.step((state) => {
       const approval = state.approvals.find(id);
       if (!approval) throw notFound(`approval ${id}`);
       castVote(state, approval, caller, { ...body, decision });
@@ -45,7 +44,7 @@ export function approvalOperations({ lanes, reader, gate, dispatcher }: Needs) {
       await gate.redeem(tenant, id).catch(() => {});
       await dispatcher.watch(
         tenant,
-        await lanes.run(tenant, (state) => state.effects.get(effectId)),
+        await caller.step((state) => state.effects.get(effectId)),
         ['ADMITTED'],
         OUTCOME_WAIT_MS,
       );
@@ -61,7 +60,6 @@ export function approvalOperations({ lanes, reader, gate, dispatcher }: Needs) {
     async listApprovals(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
       const found = await reader.list(caller, 'approvals', { ...listing, limit });
       return viewPage(
-        lanes,
         caller,
         found.map(({ row }) => row),
         limit,

@@ -12,7 +12,7 @@ import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { EffectRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
-import { viewEffect } from '../views.ts';
+import { answerOf } from '../views.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS, pageOf } from './paging.ts';
 
@@ -42,28 +42,31 @@ function visibleEffect(state: TenantState, caller: Caller, id: string): { effect
 export function effectOperations({ lanes, reader, gate, dispatcher }: Needs) {
   return {
     async proposeEffect(proposer, { body: { tool, args = {} }, query: { wait }, idempotencyKey }) {
-      const { tenant, roles } = proposer;
-      if (!isAgent(proposer) || !tenant)
+      const { tenant } = proposer;
+      if (!isAgent(proposer) || !tenant) {
         throw new Problem('forbidden', 'Only an agent proposes effects. Open a run, and use the token in the answer.');
+      }
       const { effect, sent } = await gate.propose(tenant, proposer, idempotencyKey as string, tool, args);
       const { id: effectId, denial, approvalId, covenantVersion } = effect;
       if (denial) throw problemOf(denial, { effectId, approvalId, covenantVersion });
 
       const waitMs = wait === undefined ? (sent ? limits.replyWaitMs : REPLAY_WAIT_MS) : wait * 1000;
-      return viewEffect(
-        { lanes, reader },
-        { tenant, roles },
-        await dispatcher.watch(tenant, effect, ['ADMITTED'], waitMs),
-      );
+      const landing = await dispatcher.watch(tenant, effect, ['ADMITTED'], waitMs);
+      return projectEffect(proposer, landing.effect, await answerOf({ lanes, reader }, tenant, landing));
     },
 
     async getEffect(caller, { params: { id }, query: { wait = 0 } }) {
       const look = (): Promise<ReturnType<typeof visibleEffect>> =>
-        lanes.run(caller.tenant, (state) => visibleEffect(state, caller, id));
-      if (wait > 0)
+        caller.step((state) => visibleEffect(state, caller, id));
+      if (wait > 0) {
         await dispatcher.watch(caller.tenant, (await look()).effect, ['AWAITING_APPROVAL', 'ADMITTED'], wait * 1000);
+      }
       const { effect, withResult } = await look();
-      return withResult ? viewEffect({ lanes, reader }, caller, { effect }) : projectEffect(caller, effect);
+      return projectEffect(
+        caller,
+        effect,
+        withResult ? await answerOf({ lanes, reader }, caller.tenant, { effect }) : undefined,
+      );
     },
 
     async listEffects(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
@@ -77,7 +80,7 @@ export function effectOperations({ lanes, reader, gate, dispatcher }: Needs) {
     },
 
     resolveEffect: (caller, { params: { id }, body }) =>
-      lanes.run(caller.tenant, (state) =>
+      caller.step((state) =>
         projectEffect(
           caller,
           resolve(state, visibleEffect(state, caller, id).effect, caller.subject, body.state, body.reason),

@@ -25,7 +25,9 @@ function instant(field: string, moment: string | undefined): string | undefined 
   if (moment === undefined) return undefined;
   const day = moment.slice(0, 10);
   // Date would take the 30th of February for a day in March.
-  if (new Date(day).toJSON()?.startsWith(day) && new Date(moment).toJSON()) return new Date(moment).toISOString();
+  if (new Date(day).toJSON()?.startsWith(day) && /^\d{4}-/.test(new Date(moment).toJSON())) {
+    return new Date(moment).toISOString();
+  }
   throw invalid([{ path: [field], message: 'is not a real date or time' }]);
 }
 
@@ -34,11 +36,14 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
     caller: Caller,
     { runId, subject, from, to }: InputOf<'exportEvidence'>['query'],
   ): Promise<EventFilter> {
-    return lanes.run(caller.tenant, (state) => ({
+    const period = { from: instant('from', from), to: instant('to', to) };
+    if (period.from && period.to && period.from >= period.to) {
+      throw invalid([{ path: ['to'], message: 'must be later than from: it is the first moment left out' }]);
+    }
+    return caller.step((state) => ({
       runId: runId && visibleRun(state, caller, runId).id,
       subject: subject && subjectHashOf(state, subject),
-      from: instant('from', from),
-      to: instant('to', to),
+      ...period,
     }));
   }
 
@@ -79,9 +84,7 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
       const { tenant, subject: actor } = caller;
       if (disclose) await authority.require(caller, 'evidence.disclose');
       const filter = await filterOf(caller, asked);
-      await lanes.run(tenant, (state) =>
-        state.record({ type: 'evidence.exported', actor, filter, disclosed: disclose }),
-      );
+      await caller.step((state) => state.record({ type: 'evidence.exported', actor, filter, disclosed: disclose }));
       const checkpoint = await bus.call('evidence.checkpoint', { tenant });
       const isWhole = !disclose && Object.values(filter).every((value) => value === undefined);
       return isWhole
@@ -90,7 +93,7 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
     },
 
     async followRun(caller, { params: { runId }, query: { after } }) {
-      const run = await lanes.run(caller.tenant, (state) => visibleRun(state, caller, runId));
+      const run = await caller.step((state) => visibleRun(state, caller, runId));
       return followRun({ bus, lanes, stopping }, caller, runId, after === undefined ? run.seq : after + 1);
     },
   } satisfies Partial<Handlers>;

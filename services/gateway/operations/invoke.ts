@@ -42,8 +42,9 @@ export function createInvoke(handlers: Handlers, authority: Authority): Invoke {
   async function authorize(id: OperationId, credential: Credential, tenant: string | undefined): Promise<Credential> {
     const { action }: Operation = operations[id];
     if (action === 'gate') return credential;
-    if ((beforeTenant as readonly string[]).includes(id))
+    if ((beforeTenant as readonly string[]).includes(id)) {
       return authority.require(credential, action).then(() => credential);
+    }
     if (tenant) return authority.enter(credential, tenant, action);
     throw invalid([{ path: [TENANT_HEADER], message: 'must name the tenant that the operator is acting in' }]);
   }

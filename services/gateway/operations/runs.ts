@@ -1,5 +1,5 @@
 import { restrictionErrors } from '#contracts/covenant-checks';
-import { canonical, digestOf } from '#contracts/json';
+import { canonical } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { invalid, notFound, Problem } from '#contracts/problems';
 import { type IssuedToken, RESERVED_PREFIX } from '#contracts/tokens';
@@ -11,9 +11,9 @@ import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
 import { isOpen } from '../runs/kernel.ts';
 import { addMessage } from '../runs/messages.ts';
-import { deriveRun, newRunId, openRun } from '../runs/open.ts';
+import { deriveRun, newRunId, openRun, runIdOf } from '../runs/open.ts';
 import { stopRun } from '../runs/stop.ts';
-import type { Lanes } from '../state/lanes.ts';
+
 import { newPayload } from '../state/payload.ts';
 import type { Reader } from '../state/reader.ts';
 import type { RunRow } from '../state/rows.ts';
@@ -23,9 +23,11 @@ import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS, viewPage } from './paging.ts';
 import { requireOrdinarySubject } from './tokens.ts';
 
+const CANCEL_INSIST_MS = 2000;
+
 interface Needs {
   bus: Bus;
-  lanes: Lanes;
+
   reader: Reader;
   authority: Authority;
   dispatcher: Dispatcher;
@@ -54,10 +56,16 @@ function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
   return vouch ?? !caller.roles.includes('backend');
 }
 
-export function runOperations({ bus, lanes, reader, authority, dispatcher }: Needs) {
-  function signFor(tenant: string, run: string, grantor: string): Promise<IssuedToken> {
+export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
+  /** A child's token ends no later than the token that derived it, by expiry or by revocation. */
+  function signFor(caller: Caller, run: string): Promise<IssuedToken> {
+    const { tenant, subject, grantor = subject, tokenId, via = [], expiresAt } = caller;
     const claims = { sub: `${RESERVED_PREFIX}agent/${run}`, roles: ['agent' as const], tenant, run, grantor };
-    return bus.call('identity.sign', { claims, lifetimeMs: limits.defaultRunMs });
+    const request = { claims, lifetimeMs: limits.defaultRunMs };
+    return bus.call(
+      'identity.sign',
+      isAgent(caller) ? { ...request, claims: { ...claims, via: [...via, tokenId] }, notAfter: expiresAt } : request,
+    );
   }
 
   return {
@@ -70,15 +78,15 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
       if (errors.length > 0) throw invalid(errors);
 
       const { tenant, subject: opener } = caller;
-      const id =
-        idempotencyKey === undefined ? newRunId() : `run_${digestOf([tenant, opener, idempotencyKey]).slice(0, 24)}`;
+      const id = idempotencyKey === undefined ? newRunId() : runIdOf([tenant, 'key', opener, idempotencyKey]);
       // Signed first, so that a run is never opened that nobody can use.
-      const { token } = await signFor(tenant, id, opener);
-      return lanes.run(tenant, (state) => {
+      const { token } = await signFor(caller, id);
+      return caller.step((state) => {
         const fingerprint = idempotencyKey && state.key.hash('calls', canonical(body));
         const earlier = idempotencyKey && state.runs.find(id);
-        if (earlier && earlier.fingerprint !== fingerprint)
+        if (earlier && earlier.fingerprint !== fingerprint) {
           throw new Problem('key_reused', 'This Idempotency-Key already opened a different run.');
+        }
         if (!earlier) {
           requireActive(state);
           const brief = { ...asked, vouched: isOwnWords(caller, vouch) };
@@ -100,8 +108,8 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
       const errors = restrictionErrors(capability);
       if (errors.length > 0) throw invalid(errors);
       const id = newRunId();
-      const { token } = await signFor(caller.tenant, id, caller.grantor ?? caller.subject);
-      return lanes.run(caller.tenant, (state) => {
+      const { token } = await signFor(caller, id);
+      return caller.step((state) => {
         const parent = visibleRun(state, caller, params.runId);
         requireActive(state);
         deriveRun(state, parent, caller.subject, {
@@ -113,12 +121,11 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
       });
     },
 
-    getRun: (caller, { params }) => lanes.run(caller.tenant, (state) => shown(state, caller, params.runId)),
+    getRun: (caller, { params }) => caller.step((state) => shown(state, caller, params.runId)),
 
     async listRuns(caller, { query: { limit = DEFAULT_PAGE_ITEMS, ...listing } }) {
       const found = await reader.list(caller, 'runs', { ...listing, limit });
       return viewPage(
-        lanes,
         caller,
         found.map(({ row }) => row),
         limit,
@@ -127,10 +134,11 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
     },
 
     finishRun: (caller, { params: { runId }, body }) =>
-      lanes.run(caller.tenant, (state) => {
+      caller.step((state) => {
         // Finishing would give an account a fresh run, with fresh limits and labels.
-        if (visibleRun(state, caller, runId).kind === 'standing' && isAgent(caller))
+        if (visibleRun(state, caller, runId).kind === 'standing' && isAgent(caller)) {
           throw new Problem('forbidden', 'An agent cannot finish its standing run.');
+        }
         const output = body.output === undefined ? undefined : newPayload(canonical(body));
         stopRun(state, runId, { signal: 'finish', reason: 'finished', actor: caller.subject, output });
         return shown(state, caller, runId);
@@ -139,21 +147,22 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
     async cancelRun(caller, { params: { runId } }) {
       const step = (state: TenantState): { inFlight: string[]; run: RunView } => {
         const run = state.runs.find(runId);
-        if (run && !reaches(caller, run))
+        if (run && !reaches(caller, run)) {
           throw new Problem('forbidden', 'A run is cancelled by its owner, its opener, an approver or an admin.');
+        }
         const inFlight = stopRun(state, visibleRun(state, caller, runId).id, {
           signal: 'cancel',
           actor: caller.subject,
         });
         return { inFlight, run: shown(state, caller, runId) };
       };
-      const { inFlight, run } = await lanes.insist(caller.tenant, 2000, step, { urgent: true });
+      const { inFlight, run } = await caller.step(step, { insistMs: CANCEL_INSIST_MS });
       dispatcher.abort(caller.tenant, inFlight);
       return run;
     },
 
     addMessage: (caller, { params: { runId }, body }) =>
-      lanes.run(caller.tenant, (state) => {
+      caller.step((state) => {
         addMessage(state, visibleRun(state, caller, runId), caller.subject, {
           text: body.text,
           vouched: isOwnWords(caller, body.vouch),
@@ -162,19 +171,21 @@ export function runOperations({ bus, lanes, reader, authority, dispatcher }: Nee
       }),
 
     async renewRunToken(caller, { params: { runId } }) {
-      const run = await lanes.run(caller.tenant, (state) => visibleRun(state, caller, runId));
-      if (run.opener !== caller.subject)
+      const issued = await signFor(caller, runId);
+      const run = await caller.step((state) => visibleRun(state, caller, runId));
+      if (run.opener !== caller.subject) {
         throw new Problem('forbidden', "Only a run's opener can renew its agent's token.");
+      }
       if (!isOpen(run.state)) throw new Problem('conflict', `The run is ${run.state}.`);
-      return signFor(caller.tenant, runId, run.opener);
+      return issued;
     },
 
     reopenAccount: (caller, { params: { subject } }) =>
-      lanes.run(caller.tenant, (state) => {
+      caller.step((state) => {
         const account = state.tables.accounts.find(subject);
         if (!account) throw notFound(`standing run for the account ${subject}`);
         if (isOpen(state.runs.get(account.runId).state)) throw new Problem('conflict', 'The account is not stopped.');
-        state.tables.accounts.delete(subject);
+        state.tables.accounts.update(subject, { reopened: true });
         state.record({ type: 'account.reopened', actor: caller.subject, account: subject });
         return {};
       }),

@@ -8,12 +8,12 @@ import type { Handlers } from './handler.ts';
 export function secretOperations({ bus, lanes }: { bus: Bus; lanes: Lanes }) {
   /** The event comes first, so that no change goes unrecorded, and the version last, so that no executor keeps the old value. */
   async function change(
-    { tenant, subject: actor }: Caller,
+    { tenant, subject: actor, step }: Caller,
     type: 'secret.set' | 'secret.deleted',
     name: string,
     make: () => Promise<unknown>,
   ): Promise<object> {
-    await lanes.run(tenant, (state) => state.record({ type, actor, name }));
+    await step((state) => state.record({ type, actor, name }));
     await make().finally(() =>
       lanes.run(tenant, (state) => state.updateHead({ secretsVersion: state.head.secretsVersion + 1 }), {
         urgent: true,

@@ -7,6 +7,7 @@ import { TenantKey } from '#infra/keys/tenant-key';
 import type { Authority } from '../access/authority.ts';
 import type { Caller } from '../access/credential.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
+import { projectTenantFile } from '../projection.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import { applyConfiguration, createTenant } from '../tenants/apply.ts';
@@ -14,6 +15,7 @@ import { type Catalog, catalogOf, type StoredCatalog } from '../tenants/catalog.
 import { configurationOf, connectorNamesOf } from '../tenants/configuration.ts';
 import { describeConnector } from '../tenants/describe.ts';
 import type { Discovery } from '../tenants/discovery.ts';
+import { likelyMisspellings } from '../tenants/misspellings.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS } from './paging.ts';
 
@@ -42,14 +44,22 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
   }
 
   async function statusOf(tenant: string, afresh = false): Promise<TenantStatus> {
-    const connectors = (await catalogsOf(tenant, afresh)).map(({ name, catalog, failure }) => ({
+    const catalogs = await catalogsOf(tenant, afresh);
+    const connectors = catalogs.map(({ name, catalog, failure }) => ({
       name,
       ready: catalog?.ready ?? false,
       tools: catalog?.tools.size ?? 0,
       warnings: [...(failure ? [failure] : []), ...(catalog?.warnings ?? [])],
     }));
-    const { version, covenantVersion, suspended } = await lanes.run(tenant, (state) => state.head);
-    return { tenant, version, covenantVersion, suspended, connectors };
+    const [{ version, covenantVersion, suspended }, { file }] = await lanes.run(
+      tenant,
+      (state) => [state.head, configurationOf(state)] as const,
+    );
+    const warnings = likelyMisspellings(
+      file.covenant ?? {},
+      new Map(catalogs.map(({ name, catalog }) => [name, catalog])),
+    );
+    return { tenant, version, covenantVersion, suspended, warnings, connectors };
   }
 
   async function setSuspended({ tenant, subject: actor }: Caller, suspended: boolean): Promise<TenantStatus> {
@@ -67,7 +77,7 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
 
   return {
     listTenants: async () => ({ items: await reader.tenants(), nextCursor: null }),
-    getTenant: ({ tenant }) => lanes.run(tenant, (state) => configurationOf(state).file),
+    getTenant: (caller) => caller.step((state) => projectTenantFile(caller, configurationOf(state).file)),
     getTenantStatus: ({ tenant }) => statusOf(tenant),
     suspendTenant: (caller) => setSuspended(caller, true),
     resumeTenant: (caller) => setSuspended(caller, false),
@@ -92,6 +102,7 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
 
       const key = await TenantKey.create(masterKey, tenant);
       await lanes.run(tenant, (state) => {
+        requireUnrevoked(state, applier);
         if (!state.exists) createTenant(state, key);
         applyConfiguration(state, applier.subject, { file, reach }, catalogs);
       });

@@ -3,29 +3,30 @@ import { invalid } from '#contracts/problems';
 import { durationMs } from '#contracts/shapes';
 import { RESERVED_PREFIX } from '#contracts/tokens';
 import type { Bus } from '#infra/bus/bus';
-import type { Lanes } from '../state/lanes.ts';
+
 import type { Handlers } from './handler.ts';
 
 export function requireOrdinarySubject(subject: string, field: string): void {
-  if (subject.startsWith(RESERVED_PREFIX))
+  if (subject.startsWith(RESERVED_PREFIX)) {
     throw invalid([{ path: [field], message: `must not begin with ${RESERVED_PREFIX}` }]);
+  }
 }
 
-export function tokenOperations({ bus, lanes }: { bus: Bus; lanes: Lanes }) {
+export function tokenOperations(bus: Bus) {
   return {
-    async issueToken({ tenant, subject: actor }, { body: { subject, roles, expiresIn } }) {
+    async issueToken({ tenant, subject: actor, step }, { body: { subject, roles, expiresIn } }) {
       const lifetimeMs = expiresIn === undefined ? limits.defaultTokenMs : durationMs(expiresIn);
       requireOrdinarySubject(subject, 'subject');
-      if (roles.includes('operator'))
-        throw invalid([{ path: ['roles'], message: 'must not include operator, which is not a role in a tenant' }]);
-      if (roles.includes('agent') && roles.length > 1)
+      if (roles.includes('agent') && roles.length > 1) {
         throw invalid([{ path: ['roles'], message: 'must not give an agent any other role' }]);
-      if (lifetimeMs > limits.maxTokenMs)
+      }
+      if (lifetimeMs > limits.maxTokenMs) {
         throw invalid([{ path: ['expiresIn'], message: `must be at most ${limits.maxTokenMs / 86_400_000}d` }]);
+      }
 
       const issued = await bus.call('identity.sign', { claims: { sub: subject, roles, tenant }, lifetimeMs });
       // Nobody has the token until the ledger says that it exists.
-      await lanes.run(tenant, (state) =>
+      await step((state) =>
         state.record({
           type: 'token.issued',
           actor,
@@ -38,14 +39,17 @@ export function tokenOperations({ bus, lanes }: { bus: Bus; lanes: Lanes }) {
       return issued;
     },
 
-    async revokeTokens({ tenant, subject: actor }, { body: { id, subject } }) {
-      if ((id === undefined) === (subject === undefined))
+    async revokeTokens({ subject: actor, step }, { body: { id, subject } }) {
+      if ((id === undefined) === (subject === undefined)) {
         throw invalid([{ path: [], message: 'must have exactly one of id and subject' }]);
+      }
       if (subject !== undefined) requireOrdinarySubject(subject, 'subject');
-      await lanes.run(
-        tenant,
+      await step(
         (state) => {
-          state.tables.revocations.put({ id: id ? `token/${id}` : `subject/${subject}`, at: state.now });
+          // A token that is revoked by its id takes with it whatever was derived from it, whenever that was signed.
+          state.tables.revocations.put(
+            id ? { id: `token/${id}`, at: Number.MAX_SAFE_INTEGER } : { id: `subject/${subject}`, at: state.now },
+          );
           state.record({ type: 'token.revoked', actor, tokenId: id, holder: subject });
         },
         { urgent: true },

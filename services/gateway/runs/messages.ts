@@ -15,8 +15,9 @@ export function addMessage(
 ): void {
   const { messages, requestSeqs } = treeOf(state, run);
   if (findClosed(state, run)) throw new Problem('conflict', 'The run is over.');
-  if (messages >= limits.messagesPerRun)
+  if (messages >= limits.messagesPerRun) {
     throw new Problem('conflict', `A run takes at most ${limits.messagesPerRun} messages.`);
+  }
 
   const payload = newPayload(canonical(message));
   const seq = state.record({ type: 'run.message_added', runId: run.id, actor, payloadHash: payload.hash }, payload);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { canonical } from '#contracts/json';
+import { canonical, digestOf, type Json } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
 import { newPayload } from '../state/payload.ts';
@@ -12,6 +12,11 @@ type Opening = Pick<RunRow, 'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | '
 
 export function newRunId(): string {
   return `run_${randomBytes(12).toString('hex')}`;
+}
+
+/** The same every time, for a run that must be opened only once. */
+export function runIdOf(identity: Json): string {
+  return `run_${digestOf(identity).slice(0, 24)}`;
 }
 
 function insertRun(
@@ -54,7 +59,7 @@ function insertRun(
 export function openRun(state: TenantState, opening: Opening): RunRow {
   // A request that no person wrote is a stranger's text, and the agent has read it.
   const labels = { tainted: opening.brief.request !== '' && !opening.brief.vouched, private: false };
-  const tree = { labels, runs: 1, messages: 0, requestSeqs: [], hasTrustedValues: false };
+  const tree = { labels, runs: 1, messages: 0, requestSeqs: [], hasTrustedValues: false, deniedBytes: 0 };
   return insertRun(state, opening, opening.opener, { lineage: [opening.id], tree });
 }
 
@@ -67,10 +72,12 @@ export function deriveRun(
 ): RunRow {
   const { runs } = treeOf(state, parent);
   if (findClosed(state, parent)) throw new Problem('run_closed', 'The run is over, so it can have no more children.');
-  if (parent.lineage.length >= limits.runDepth)
+  if (parent.lineage.length >= limits.runDepth) {
     throw new Problem('conflict', `Runs nest at most ${limits.runDepth} deep.`);
-  if (runs >= limits.runsPerTree)
-    throw new Problem('conflict', `A run and its descendants number at most ${limits.runsPerTree}.`);
+  }
+  if (runs >= limits.runsPerTree) {
+    throw new Problem('conflict', `A run and its unsealed descendants number at most ${limits.runsPerTree}.`);
+  }
 
   updateTree(state, parent, { runs: runs + 1 });
   state.runs.update(parent.id, { children: [...parent.children, child.id] });
@@ -89,11 +96,11 @@ export function deriveRun(
  * ran out of a limit stays, and denies every call, until a person reopens the account.
  */
 export function standingRunOf(state: TenantState, account: string): RunRow {
-  const runId = state.tables.accounts.find(account)?.runId;
-  const run = runId ? state.runs.get(runId) : undefined;
+  const { runId, reopened } = state.tables.accounts.find(account) ?? {};
+  const run = runId && !reopened ? state.runs.get(runId) : undefined;
   if (run && run.state !== 'FINISHING' && run.state !== 'COMPLETED') return run;
 
-  const id = newRunId();
+  const id = runIdOf([state.tenant, 'standing', account, runId ?? null]);
   state.tables.accounts.put({ id: account, runId: id });
   const expiresAt = state.now + limits.standingRunIdleMs;
   return openRun(state, {

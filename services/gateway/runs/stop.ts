@@ -4,6 +4,7 @@ import type { HashedPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { isSealed, transition } from './kernel.ts';
+import { treeOf, updateTree } from './tree.ts';
 
 type Stop = { actor: string } & (
   | { signal: 'cancel' }
@@ -47,7 +48,7 @@ export function stopRun(state: TenantState, runId: string, stop: Stop): string[]
   const inherited: Stop =
     stop.signal === 'cancel' ? stop : { signal: stop.signal, actor: stop.actor, reason: 'parent' };
   for (const run of tree) markStopped(state, run, run.id === runId ? stop : inherited);
-  for (const approval of approvals) lapse(state, approval, 'its run was stopped');
+  for (const approval of approvals) lapse(state, approval, 'its run ended');
   for (const run of tree.toReversed()) sealIfDrained(state, run.id);
   return tree.flatMap(({ inFlight }) => inFlight);
 }
@@ -60,10 +61,13 @@ export function sealIfDrained(state: TenantState, runId: string): void {
 
   state.record({ type: 'run.sealed', runId, state: sealed, events: run.events + 1 });
   state.runs.update(runId, { state: sealed, sealedAt: state.now });
-  state.tables.due.delete(runId);
+  // Trusted values are of no more use, and are tended away.
+  if (run.tree?.hasTrustedValues) state.tables.due.put({ id: runId, at: state.now });
+  else state.tables.due.delete(runId);
 
   const parentId = run.lineage.at(-2);
   if (!parentId) return;
+  updateTree(state, run, { runs: treeOf(state, run).runs - 1 });
   state.runs.update(parentId, { children: state.runs.get(parentId).children.filter((id) => id !== runId) });
   sealIfDrained(state, parentId);
 }

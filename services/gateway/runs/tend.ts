@@ -19,8 +19,9 @@ export interface Chores {
 function expire(state: TenantState, run: RunRow): string[] {
   if (!isOpen(run.state) || state.now < run.expiresAt) return [];
   if (run.kind !== 'standing') return stopRun(state, run.id, { signal: 'fail', reason: 'expired', actor: SYSTEM });
-  if (run.children.length + run.approvals.length + run.inFlight.length === 0)
+  if (run.children.length + run.approvals.length + run.inFlight.length === 0) {
     return stopRun(state, run.id, { signal: 'finish', reason: 'idle', actor: SYSTEM });
+  }
   state.runs.update(run.id, { expiresAt: state.now + limits.standingRunIdleMs });
   return [];
 }
@@ -31,6 +32,7 @@ function expire(state: TenantState, run: RunRow): string[] {
  */
 export function tend(state: TenantState, runId: string, leaseMs: number): Chores {
   const current = (): RunRow => state.runs.get(runId);
+  if (isSealed(current().state)) state.tables.due.delete(runId);
   const abort = expire(state, current());
 
   const approvals = state.approvals.getAll(current().approvals);
@@ -51,7 +53,6 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
     ...waiting.map((approval) => (approval.state === 'APPROVED' ? state.now + GRANT_LEASE_MS : approval.expiresAt)),
     ...state.effects.getAll(run.inFlight).map(({ flight }) => (flight as Flight).leaseEnd),
   );
-  if (isSealed(run.state)) state.tables.due.delete(runId);
-  else state.tables.due.put({ id: runId, at });
+  if (!isSealed(run.state)) state.tables.due.put({ id: runId, at });
   return { redeem, resend, abort };
 }

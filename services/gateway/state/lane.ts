@@ -7,10 +7,16 @@ import { type Immutables, TenantState } from './tenant-state.ts';
 
 const TURN_STEPS = 256;
 const TURN_BYTES = 16 * 1024 * 1024;
+/** Steps run on the thread that all tenants share, so a turn that has computed for this long leaves the rest for the next. */
+const TURN_COMPUTE_MS = 25;
 const TURN_ATTEMPTS = 3;
+const STEP_READS = 64;
 const STEP_DETOURS = 8;
 
-/** A synchronous function of a tenant's state. It may be run many times, and only its last run counts. */
+/**
+ * A synchronous function of a tenant's state. It may be run many times, and only its last run counts, so what it reads
+ * must not depend on chance.
+ */
 export type Step<Result> = (state: TenantState) => Result;
 
 export interface StepOptions {
@@ -18,10 +24,14 @@ export interface StepOptions {
   urgent?: boolean;
   /** Roughly how much it will write. */
   bytes?: number;
+  /** How long to keep trying through an outage. The step must be safe to run again after a commit whose answer was lost. */
+  insistMs?: number;
 }
 
-interface Job extends Required<StepOptions> {
+interface Job {
   step: Step<unknown>;
+  urgent: boolean;
+  bytes: number;
   detours: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -61,8 +71,9 @@ export class Lane {
   }
 
   async run<Result>(step: Step<Result>, { urgent = false, bytes = 0 }: StepOptions): Promise<Result> {
-    if (!urgent && (this.#steps >= limits.queuedStepsPerTenant || this.#bytes + bytes > limits.queuedBytesPerTenant))
+    if (!urgent && (this.#steps >= limits.queuedStepsPerTenant || this.#bytes + bytes > limits.queuedBytesPerTenant)) {
       throw busy();
+    }
     this.#steps += 1;
     this.#bytes += bytes;
     try {
@@ -75,8 +86,12 @@ export class Lane {
     }
   }
 
+  #queueOf({ urgent }: Job): Job[] {
+    return urgent ? this.#urgent : this.#ordinary;
+  }
+
   #enqueue(job: Job): void {
-    (job.urgent ? this.#urgent : this.#ordinary).push(job);
+    this.#queueOf(job).push(job);
     if (this.#turning) return;
     this.#turning = true;
     setImmediate(async () => {
@@ -98,7 +113,9 @@ export class Lane {
 
   async #turn(jobs: Job[]): Promise<void> {
     try {
-      for (const [job, ending] of await this.#decide(jobs)) this.#release(job, ending);
+      const endings = await this.#decide(jobs);
+      for (const [job, ending] of endings) this.#release(job, ending);
+      for (const job of jobs.toReversed()) if (!endings.has(job)) this.#queueOf(job).unshift(job);
     } catch (error) {
       this.#state = undefined;
       // A batch that the database refuses is tried step by step, so that one bad step fails alone.
@@ -132,7 +149,7 @@ export class Lane {
     return this.#state as TenantState;
   }
 
-  /** How each step ended, or undefined if the state turned out to be stale. */
+  /** How each step that had its turn ended, or undefined if the state turned out to be stale. */
   async #attempt(
     jobs: Job[],
     state: TenantState,
@@ -141,23 +158,35 @@ export class Lane {
   ): Promise<Map<Job, Ending> | undefined> {
     const endings = new Map<Job, Ending>();
     let current = locked;
-    while (true) {
-      const now = this.#db.now();
-      for (const job of jobs) {
-        if (endings.has(job)) continue;
-        try {
-          endings.set(job, { result: state.apply(job.step, now) });
-        } catch (thrown) {
-          if (thrown !== NOT_LOADED) endings.set(job, { thrown });
-        }
+    for (let waiting = jobs, reads = 0; ; reads++) {
+      waiting = this.#runSteps(waiting, state, endings);
+      if (reads === STEP_READS) {
+        for (const job of waiting.splice(0)) endings.set(job, { thrown: new Error('A step never stopped reading.') });
       }
-      if (endings.size === jobs.length) break;
+      if (waiting.length === 0) break;
       if (!(await load(query, state))) return undefined;
       current = true;
     }
     // Even a step that wrote nothing must not answer from a stale state.
     const agreed = state.hasChanges ? await commit(query, state) : current || (await load(query, state));
     return agreed ? endings : undefined;
+  }
+
+  /** Notes how each step ended, and returns those that need rows first. */
+  #runSteps(jobs: Job[], state: TenantState, endings: Map<Job, Ending>): Job[] {
+    const waiting: Job[] = [];
+    const now = this.#db.now();
+    const stopAt = performance.now() + TURN_COMPUTE_MS;
+    for (const job of jobs) {
+      try {
+        endings.set(job, { result: state.apply(job.step, now) });
+      } catch (thrown) {
+        if (thrown === NOT_LOADED) waiting.push(job);
+        else endings.set(job, { thrown });
+      }
+      if (performance.now() > stopAt) break;
+    }
+    return waiting;
   }
 
   #release(job: Job, ending: Ending): void {

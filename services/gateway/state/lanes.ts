@@ -28,16 +28,11 @@ export class Lanes {
   }
 
   /** Resolves when the step's changes, and their events, are durable. */
-  run<Result>(tenant: string, step: Step<Result>, options: StepOptions = {}): Promise<Result> {
-    return this.#lanes.memo(tenant).run(step, options);
-  }
-
-  /** As `run`, through an outage. The step must be safe to run again after a commit whose answer was lost. */
-  async insist<Result>(tenant: string, forMs: number, step: Step<Result>, options: StepOptions): Promise<Result> {
-    const deadline = Date.now() + forMs;
+  async run<Result>(tenant: string, step: Step<Result>, options: StepOptions = {}): Promise<Result> {
+    const deadline = Date.now() + (options.insistMs ?? 0);
     while (true) {
       try {
-        return await this.run(tenant, step, options);
+        return await this.#lanes.memo(tenant).run(step, options);
       } catch (error) {
         if (!(error instanceof DatabaseUnavailable) || Date.now() >= deadline) throw error;
         await sleep(RETRY_PAUSE_MS);

@@ -41,9 +41,9 @@ export class Reader {
     if (state && table !== 'effects') where.push(`item.state = ${$(state)}`);
     else if (state) where.push(state === 'UNKNOWN' ? 'item.unresolved' : `item.doc->>'state' = ${$(state)}`);
 
-    if (caller.scope === 'own' && caller.roles.includes('agent'))
+    if (caller.scope === 'own' && caller.roles.includes('agent')) {
       where.push(`${run}.root_id = ${$(caller.rootId ?? '')}`);
-    else if (caller.scope === 'own') {
+    } else if (caller.scope === 'own') {
       const subject = $(caller.subject);
       const asked =
         table === 'approvals'

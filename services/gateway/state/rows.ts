@@ -3,7 +3,7 @@
 import type { Progress } from '#contracts/dispatch';
 import type { EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
-import type { Role } from '#contracts/shapes';
+
 import type { ApprovalState, Denial, EffectState, RunState } from '#contracts/views';
 import type { Credential } from '../access/credential.ts';
 
@@ -50,21 +50,26 @@ export interface RunRow {
 
 export interface RunTree {
   labels: Labels;
+  /** How many are unsealed. */
   runs: number;
   messages: number;
   /** The later turns that a person wrote. */
   requestSeqs: number[];
   hasTrustedValues: boolean;
+  /** How much of its denied calls has been kept. */
+  deniedBytes: number;
 }
 
 /** An amount reserved in one window of one meter. */
 export interface Hold {
   meter: string;
   amount: number;
+  /** What the meter counts in place of the amount, once that differs. */
+  spent?: number;
   windowStart: number;
   /** The part of the outcome's usage that replaces the amount. */
   unit?: 'money' | 'tokens';
-  /** The limit paces the agent rather than capping a tool, so a call that reached its upstream counts even if it failed. */
+  /** The limit paces the agent rather than capping a tool, so a call that its upstream refused still counts. */
   paces?: true;
 }
 
@@ -109,9 +114,7 @@ export interface Flight {
   trusting: boolean;
 }
 
-export interface Vote {
-  subject: string;
-  roles: Role[];
+export interface Vote extends Pick<Credential, 'subject' | 'roles' | 'tokenId' | 'issuedAt'> {
   decision: 'approve' | 'reject';
   at: number;
   reasonSeq?: number;
@@ -142,7 +145,7 @@ export interface Rows {
   /** `digest` is of the connector as written. */
   connectors: { id: string; digest: string; catalogSeq: number };
   /** An agent account's standing run. */
-  accounts: { id: string; runId: string };
+  accounts: { id: string; runId: string; reopened?: true };
   /** `token/ID` or `subject/NAME`: tokens issued at or before `at` are void. */
   revocations: { id: string; at: number };
   trusted_values: { id: string };

@@ -68,8 +68,9 @@ export async function commit(query: Query, state: TenantState): Promise<boolean>
     where stored.revision = excluded.revision - 1 returning revision`;
 
   const writes: string[] = [];
-  if (state.revision === 0)
+  if (state.revision === 0) {
     writes.push(`insert into gateway.tenant_names select current_setting('sluice.tenant') from guard`);
+  }
 
   for (const [name, table] of tablesOf(state)) {
     const ids = [...table.changed];

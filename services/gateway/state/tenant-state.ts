@@ -107,8 +107,9 @@ export class TenantState {
     const row = this.payloads.get(`${seq}`);
     const document = decode(openPayload(this.#dataKey(row.key), row));
     // Until it is committed, the number may yet go to another event.
-    if (!this.payloads.changed.has(row.id))
+    if (!this.payloads.changed.has(row.id)) {
       this.#immutables.documents.set(name, document, { size: row.sealed.length + 1024 });
+    }
     return document;
   }
 

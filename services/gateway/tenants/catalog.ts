@@ -3,14 +3,17 @@ import type { Description, Tool } from '#contracts/dispatch';
 import { canonical, digestOf, type JsonObject } from '#contracts/json';
 import { newPayload } from '../state/payload.ts';
 import type { TenantState } from '../state/tenant-state.ts';
-import { compileToolSchema } from './tool-schema.ts';
+import { type ArgumentCheck, compileToolSchema } from './tool-schema.ts';
+
+const QUICK_CHECK_MS = 50;
 
 /** `ready` is false until a connector whose tools live upstream has listed them. */
 export type StoredCatalog = Omit<Description, 'errors'> & { ready: boolean };
 
 export interface CatalogTool extends Tool {
   hash: string;
-  check(args: JsonObject): void;
+  /** Times out at once if it has ever been slow, so that a bad pattern stalls the gateway one time only. */
+  check(args: JsonObject): ReturnType<ArgumentCheck>;
 }
 
 export interface Catalog {
@@ -24,13 +27,15 @@ export interface Catalog {
 }
 
 function prepare(tool: Tool): CatalogTool {
-  let check: CatalogTool['check'] | undefined;
+  let check: ArgumentCheck | undefined;
   return {
     ...tool,
     hash: digestOf(tool),
     check(args) {
       check ??= compileToolSchema(tool.input, false);
-      check(args);
+      const result = check(args, QUICK_CHECK_MS);
+      if (result === 'timed out') check = () => 'timed out';
+      return result;
     },
   };
 }

@@ -8,6 +8,8 @@ import type { Gate } from '../gate/gate.ts';
 import { newRunId, openRun } from '../runs/open.ts';
 import { stopRun } from '../runs/stop.ts';
 import type { Lanes } from '../state/lanes.ts';
+import type { Reader } from '../state/reader.ts';
+import { answerOf } from '../views.ts';
 import { type CatalogTool, catalogOf, storeCatalog } from './catalog.ts';
 import { configurationOf } from './configuration.ts';
 import { describeConnector } from './describe.ts';
@@ -19,6 +21,7 @@ const RUN_GRACE_MS = 60_000;
 interface Needs {
   bus: Bus;
   lanes: Lanes;
+  reader: Reader;
   gate: Gate;
   dispatcher: Dispatcher;
 }
@@ -99,9 +102,11 @@ export class Discovery {
     let signal: 'finish' | 'fail' = 'fail';
     try {
       const proposed = await gate.propose(tenant, proposer, 'list', tool.name, {});
-      const { effect, answer } = await dispatcher.watch(tenant, proposed.effect, ['ADMITTED'], waitMs);
-      if (effect.state !== 'SUCCEEDED' || answer?.result === undefined)
+      const landing = await dispatcher.watch(tenant, proposed.effect, ['ADMITTED'], waitMs);
+      const answer = await answerOf(this.#needs, tenant, landing);
+      if (landing.effect.state !== 'SUCCEEDED' || answer?.result === undefined) {
         throw new Error(answer?.error?.message ?? 'The server did not answer.');
+      }
       signal = 'finish';
       return answer.result;
     } finally {

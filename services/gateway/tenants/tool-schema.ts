@@ -1,16 +1,17 @@
-// A tool's input schema is a tenant's or an upstream's code, run on the gateway. It gets a validator of its own, and
-// a time limit if it can take more than linear time.
+// A tool's input schema is a tenant's or an upstream's code, run on the gateway. It gets a validator of its own.
 import { createContext, Script } from 'node:vm';
 import { Ajv, type Options } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import type { JsonObject } from '#contracts/json';
-import { limits } from '#contracts/limits';
-import { invalid } from '#contracts/problems';
+import type { FieldError } from '#contracts/problems';
 import { fieldErrorOf } from '#contracts/validate';
 
 type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020;
+
+/** What is wrong with the arguments, if anything, or that there was no time to find out. It changes nothing in them. */
+export type ArgumentCheck = (args: JsonObject, timeoutMs: number) => FieldError | 'fits' | 'timed out';
 
 const drafts: Record<string, Draft> = {
   'json-schema.org/draft-06/schema': Ajv,
@@ -19,20 +20,13 @@ const drafts: Record<string, Draft> = {
   'json-schema.org/draft/2020-12/schema': Ajv2020,
 };
 
+/** Only these can take more than linear time, so only schemas that have them pay for a timer. */
 const SLOW_KEYWORDS = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/;
 const sandbox = createContext({});
 const runWork = new Script('work()');
 
-function inTime<Result>(work: () => Result): Result {
-  sandbox.work = work;
-  return runWork.runInContext(sandbox, { timeout: limits.schemaCheckMs });
-}
-
-/**
- * Returns a check that throws a problem naming the argument at fault, and changes nothing. Throws if the schema itself
- * is broken. With `strict`, a keyword that means nothing counts as broken, since it was probably meant to restrict.
- */
-export function compileToolSchema({ $schema, ...schema }: JsonObject, strict: boolean): (args: JsonObject) => void {
+/** Throws if the schema is broken. With `strict`, so is a keyword that means nothing: it was probably meant to restrict. */
+export function compileToolSchema({ $schema, ...schema }: JsonObject, strict: boolean): ArgumentCheck {
   const draft = $schema === undefined ? Ajv2020 : drafts[`${$schema}`.replace(/^https?:\/\/|#$/g, '')];
   if (!draft) throw new Error(`${$schema} is not a supported draft: use draft-07, 2019-09 or 2020-12`);
   if (schema.$async) throw new Error('$async is not part of JSON Schema');
@@ -48,25 +42,17 @@ export function compileToolSchema({ $schema, ...schema }: JsonObject, strict: bo
     keywords: ['example'],
   };
   const validate = formats.default(new draft(options)).compile(schema);
-  const fits = SLOW_KEYWORDS.test(JSON.stringify(schema))
-    ? (args: JsonObject): boolean => inTime(() => validate(args))
-    : validate;
+  const check = (args: JsonObject): FieldError | 'fits' =>
+    validate(args) ? 'fits' : fieldErrorOf(validate.errors ?? [], ['args']);
+  if (!SLOW_KEYWORDS.test(JSON.stringify(schema))) return check;
 
-  return (args) => {
-    let fitting: boolean;
+  return (args, timeout) => {
+    sandbox.work = () => check(args);
     try {
-      fitting = fits(args);
+      return runWork.runInContext(sandbox, { timeout });
     } catch {
-      throw invalid(
-        [
-          {
-            path: ['args'],
-            message: `could not be checked against the tool's schema within ${limits.schemaCheckMs} ms`,
-          },
-        ],
-        'invalid_arguments',
-      );
+      // Or out of stack, which a schema that refers to itself for ever does first.
+      return 'timed out';
     }
-    if (!fitting) throw invalid([fieldErrorOf(validate.errors ?? [], ['args'])], 'invalid_arguments');
   };
 }

@@ -47,12 +47,14 @@ export class Approvals {
     const { id, quorum, people } = approval;
     const { approvers, actor } = event;
     if (new Set(approvers).size < approvers.length) throw unbound(`approval ${id} counts one person twice`);
-    if (approvers.length < quorum)
+    if (approvers.length < quorum) {
       throw unbound(`approval ${id} is granted by ${approvers.length} of ${quorum} people`);
+    }
     const absent = approvers.find((person) => person !== actor && !people.includes(person));
     if (absent !== undefined) throw unbound(`approval ${id} counts ${absent}, who did not vote`);
-    if (!approvers.includes(actor))
+    if (!approvers.includes(actor)) {
       throw unbound(`approval ${id} is granted by ${actor}, who is not among its approvers`);
+    }
     approval.state = 'granted';
     approval.people = approvers;
   }
@@ -85,10 +87,12 @@ export class Approvals {
 
   deny(effectId: string, runId: string | undefined): void {
     const approval = this.#parked.get(effectId);
-    if (!approval || approval.runId !== runId)
+    if (!approval || approval.runId !== runId) {
       throw unbound(`effect ${effectId} is denied but is not parked in that run`);
-    if (approval.state === 'pending')
+    }
+    if (approval.state === 'pending') {
       throw unbound(`effect ${effectId} is denied while approval ${approval.id} is pending`);
+    }
     this.#parked.delete(effectId);
   }
 

@@ -1,4 +1,5 @@
 import type { EventOf } from '#contracts/events';
+import { SYSTEM } from '#contracts/tokens';
 import { broken } from './broken.ts';
 import { IdTable } from './id-table.ts';
 import type { Run } from './runs.ts';
@@ -9,7 +10,8 @@ interface Admission {
   run: Run;
   tool: string;
   idempotent: boolean;
-  state: 'admitted' | 'unknown';
+  /** `ruled out` is a person's word that it failed, which a late outcome may still correct. */
+  state: 'admitted' | 'unknown' | 'ruled out';
 }
 
 /** The life of each effect: admitted once, settled once, and resolved once if its outcome was unknown. */
@@ -20,7 +22,7 @@ export class Effects {
   readonly #ids = new IdTable();
 
   get withoutOutcome(): number {
-    return this.#live.size;
+    return [...this.#live.values()].filter(({ state }) => state !== 'ruled out').length;
   }
 
   /** An id is taken once: when its effect is parked, or else when it is admitted. */
@@ -52,10 +54,14 @@ export class Effects {
   }
 
   resolve(event: EventOf<'effect.resolved'>): void {
-    if (this.#admissionOf(event)?.state !== 'unknown') {
+    const admission = this.#admissionOf(event);
+    const isLateOutcome = event.actor === SYSTEM;
+    const corrects = admission?.state === 'ruled out' && isLateOutcome && event.state === 'SUCCEEDED';
+    if (!admission || (admission.state !== 'unknown' && !corrects)) {
       throw broken('EvidenceFirst', `effect ${event.effectId} is resolved but is not UNKNOWN`);
     }
-    this.#live.delete(event.effectId);
+    if (event.state === 'FAILED' && !isLateOutcome) admission.state = 'ruled out';
+    else this.#live.delete(event.effectId);
   }
 
   #admissionOf({ type, effectId, runId, tool }: Sequel): Admission | undefined {
