@@ -11,10 +11,10 @@ import {
   SecretName,
   SecretSummary,
 } from './dispatch.ts';
+import { identityCalls } from './identity.ts';
 import { Attestation, AttestRequest, Checkpoint, ConsistencyQuery, EventQuery, LedgerEntry, Proof } from './ledger.ts';
 import { PolicyAnswer, PolicyQuestion, RoleAnswer, RoleQuestion } from './policy.ts';
 import { AnyObject, Nothing, Strict, TenantId } from './shapes.ts';
-import { IssuedToken, KeySet, SignRequest } from './tokens.ts';
 
 export const services = ['gateway', 'policy', 'executor', 'evidence', 'identity', 'memory', 'cognition'] as const;
 export type Service = (typeof services)[number];
@@ -79,8 +79,7 @@ export const calls = {
   'evidence.consistency': { request: Strict({ tenant: TenantId, ...ConsistencyQuery.properties }), reply: Proof },
   'evidence.attest': { request: AttestRequest, reply: Attestation },
 
-  'identity.sign': { request: SignRequest, reply: IssuedToken },
-  'identity.keys': { request: Nothing, reply: KeySet },
+  ...identityCalls,
 } as const satisfies Record<`${Service}.${string}`, Call>;
 
 export type CallName = keyof typeof calls;

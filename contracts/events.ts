@@ -1,25 +1,12 @@
 // The events of a tenant's ledger. One event in RFC 8785 form is one leaf of its Merkle tree.
-import Type, { type Static, type TObject, type TProperties } from 'typebox';
+import Type, { type Static } from 'typebox';
 import { SettledState } from './dispatch.ts';
+import { Event } from './event.ts';
+import { identityEvents } from './identity.ts';
 import { digestOf, sha256 } from './json.ts';
 import { Labels } from './policy.ts';
 import { ControlNumber, ProblemCode } from './problems.ts';
-import { AnyObject, Choice, Count, Id, Name, Role, Sha256, Strict, Tagged, Timestamp, ToolName } from './shapes.ts';
-
-const position = {
-  /** The event's index in the ledger, from 0. */
-  seq: Count,
-  time: Timestamp,
-  /** The event's index among those of its run, from 0. */
-  runSeq: Type.Optional(Count),
-};
-
-function Event<const Kind extends string, Properties extends TProperties>(
-  type: Kind,
-  properties: Properties,
-): TObject<{ type: Type.TLiteral<Kind> } & typeof position & Properties> {
-  return Strict({ type: Type.Literal(type), ...position, ...properties });
-}
+import { AnyObject, Choice, Count, Id, Name, Sha256, Tagged, Timestamp, ToolName } from './shapes.ts';
 
 const actor = Type.String();
 const runId = Id;
@@ -44,12 +31,12 @@ export const EvidenceEvent = Tagged('type', [
   Event('tenant.applied', { actor, version: Count, payloadHash }),
   Event('tenant.suspended', { actor }),
   Event('tenant.resumed', { actor }),
+  Event('tenant.deleted', { actor }),
   Event('covenant.changed', { actor, covenantVersion: Count, payloadHash }),
   Event('connector.described', { connector: Name, tools: Count, payloadHash }),
   Event('secret.set', { actor, name: Name }),
   Event('secret.deleted', { actor, name: Name }),
-  Event('token.issued', { actor, tokenId: Id, holder: Type.String(), roles: Type.Array(Role), expiresAt: Timestamp }),
-  Event('token.revoked', { actor, tokenId: Type.Optional(Id), holder: Type.Optional(Type.String()) }),
+  ...identityEvents,
   Event('account.reopened', { actor, account: Type.String() }),
   Event('evidence.exported', { actor, filter: AnyObject, disclosed: Type.Boolean() }),
 

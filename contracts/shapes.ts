@@ -67,7 +67,7 @@ export function durationMs(duration: string): number {
   return toMs(duration as StringValue);
 }
 
-export const tenantRoles = ['admin', 'approver', 'auditor', 'member', 'backend', 'agent'] as const;
+export const tenantRoles = ['admin', 'approver', 'auditor', 'member', 'backend', 'agent', 'guest'] as const;
 export const TenantRole = Choice(tenantRoles);
 export type TenantRole = Static<typeof TenantRole>;
 export const Role = Choice(['operator', ...tenantRoles]);

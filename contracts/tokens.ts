@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { AnyObject, Count, Id, Label, Role, Strict, TenantId, Timestamp } from './shapes.ts';
+import { AnyObject, Count, Id, Label, Role, Strict, TenantId, Timestamp, ToolName } from './shapes.ts';
 
 export const ISSUER = 'urn:sluice:identity';
 export const AUDIENCE = 'sluice';
@@ -21,6 +21,8 @@ export const Claims = Type.Object({
   grantor: Type.Optional(Label),
   /** The ids of the tokens that a child run's was derived from. Revoking one of them revokes it too. */
   via: Type.Optional(Type.Array(Id)),
+  /** A guest's tools, by their exact names, and when their visit ends. Every run they open is held to both. */
+  visit: Type.Optional(Strict({ tools: Type.Array(ToolName), endsAt: Count })),
 });
 export type Claims = Static<typeof Claims>;
 

@@ -1,30 +1,21 @@
 #!/usr/bin/env node
 // The `sluice` command. What only some commands need is loaded only by them.
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { visibleText } from '#contracts/visible-text';
+import { addAccessCommands } from '../clients/cli/access.ts';
 import { addAdminCommands } from '../clients/cli/admin.ts';
 import { addApprovalCommands } from '../clients/cli/approvals.ts';
 import { addAuditCommands } from '../clients/cli/audit.ts';
-import { DEFAULT_DATA } from '../clients/cli/connection.ts';
 import { addRunCommands } from '../clients/cli/runs.ts';
 import packageJson from '../package.json' with { type: 'json' };
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
-}
+import { addRecoveryCommands } from './recovery-commands.ts';
+import { addServerCommands } from './server-commands.ts';
 
 const program = new Command('sluice').description(packageJson.description).version(packageJson.version);
 
-program
-  .command('up')
-  .description('run every service in this process')
-  .option('--data <dir>', 'where the database and keys are kept', DEFAULT_DATA)
-  .option('--port <port>', 'the port to listen on, at 127.0.0.1', port, 7420)
-  .option('--config <file>', 'a tenant file to apply at start')
-  .option('--example', 'set up the tenant "example", and show an agent at work in it')
-  .action(async (options) => (await import('./up.ts')).up(options));
-
+addServerCommands(program);
+addAccessCommands(program);
+addRecoveryCommands(program);
 addAdminCommands(program);
 addRunCommands(program);
 addApprovalCommands(program);

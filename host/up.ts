@@ -7,6 +7,7 @@ import { repeat } from '#infra/repeat';
 import { print } from '../clients/cli/output.ts';
 import { applyFile, statusLines } from '../clients/cli/tenant-file.ts';
 import { Client } from '../clients/sdk/client.ts';
+import { firstSignInLines } from './first-sign-in.ts';
 
 const RENEW_TOKEN_MS = 3_600_000;
 
@@ -57,6 +58,7 @@ export async function up({ data, port, config, example }: UpOptions): Promise<vo
 
     if (config) print(...statusLines(await applyFile(operator, config)));
     print(`Sluice is ready at ${url}`);
+    print(...(await firstSignInLines(operator)));
     if (example) {
       const { startShop, showExample } = await import('./example.ts');
       const shop = await startShop();

@@ -6,7 +6,8 @@ import { InProcessHub } from './bus/in-process.ts';
 import { Database, type Server } from './database/database.ts';
 import { migrate } from './database/migrate.ts';
 import { connectPostgres } from './database/postgres.ts';
-import { deriveKey, loadRootKey, localMasterKey } from './keys/master-key.ts';
+import { deriveKey, loadRootKey } from './keys/master-key.ts';
+import { openMasterKey } from './keys/service-key.ts';
 import type { Logger } from './log.ts';
 import type { Ground } from './service.ts';
 
@@ -53,7 +54,8 @@ export async function openPlatform(options: PlatformOptions): Promise<Platform> 
         : hub.connect(service);
       const bus = await Bus.open(service, mesh, transport, log);
       buses.push(bus);
-      return { bus, db: new Database(server, service), masterKey: localMasterKey(deriveKey(rootKey, service)), log };
+      const db = new Database(server, service);
+      return { bus, db, masterKey: await openMasterKey({ service, db, env, dataDirectory, log }), log, env };
     },
     async close() {
       await Promise.all(buses.map((bus) => bus.close()));

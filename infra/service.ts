@@ -9,6 +9,8 @@ export interface Ground {
   db: Database;
   masterKey: MasterKey;
   log: Logger;
+  /** Each service reads its own settings from this. */
+  env: NodeJS.ProcessEnv;
 }
 
 export interface RunningService {

@@ -8,6 +8,7 @@ grants := {
 		"tenant": {
 			"tenant.read", "tenant.apply", "tool.list",
 			"secret.write", "secret.list", "token.issue", "token.revoke",
+			"template.read", "people.read", "people.write",
 			"run.open", "run.set_context", "run.read", "run.finish", "account.reopen",
 			"effect.read", "effect.resolve", "approval.read", "approval.decide",
 			"evidence.read", "evidence.disclose",
@@ -22,11 +23,15 @@ grants := {
 		"own": {"run.finish", "run.message", "run.renew"},
 	},
 	"auditor": {"tenant": {
-		"tenant.read", "tool.list", "run.read", "effect.read",
+		"tenant.read", "people.read", "tool.list", "run.read", "effect.read",
 		"approval.read", "approval.decide", "evidence.read", "evidence.disclose",
 	}},
 	"member": {
 		"tenant": {"tool.list", "run.open", "approval.decide"},
+		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
+	},
+	"guest": {
+		"tenant": {"tool.list", "run.open"},
 		"own": {"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read"},
 	},
 	"backend": {

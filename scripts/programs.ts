@@ -6,7 +6,18 @@ import { sha256 } from '#contracts/json';
 import { packageFile } from '#infra/package-file';
 
 const TOOLS = packageFile('.tools');
-const CONDA_PACKAGES = ['postgresql=18', 'pgvector', 'opa=1.17.0'];
+const CORE = ['conda', 'postgresql=18', 'pgvector', 'opa=1.17.0'] as const;
+const DEPLOYMENT = ['conda-deployment', 'vault', 'caddy', 'docker-compose'] as const;
+/** Each program's folder, and the packages installed together there. */
+const CONDA_SETS = {
+  initdb: CORE,
+  postgres: CORE,
+  psql: CORE,
+  opa: CORE,
+  vault: DEPLOYMENT,
+  caddy: DEPLOYMENT,
+  'docker-compose': DEPLOYMENT,
+};
 const NATS_MODULE = 'github.com/nats-io/nats-server/v2@v2.15.3';
 
 export function install(installer: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
@@ -22,20 +33,13 @@ export function install(installer: string, args: string[], env: NodeJS.ProcessEn
 }
 
 /** The path of a program, installing it first if need be. */
-export function program(name: 'initdb' | 'postgres' | 'opa' | 'nats-server'): string {
+export function program(name: keyof typeof CONDA_SETS | 'nats-server'): string {
   if (name === 'nats-server') {
     install('go', ['install', NATS_MODULE], { GOBIN: join(TOOLS, 'go') });
     return join(TOOLS, 'go', name);
   }
-  install('micromamba', [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    join(TOOLS, 'conda'),
-    '--channel',
-    'conda-forge',
-    ...CONDA_PACKAGES,
-  ]);
-  return join(TOOLS, 'conda', 'bin', name);
+  const [folder, ...packages] = CONDA_SETS[name];
+  const prefix = join(TOOLS, folder);
+  install('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '--channel', 'conda-forge', ...packages]);
+  return join(prefix, 'bin', name);
 }

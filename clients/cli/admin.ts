@@ -1,7 +1,6 @@
-// Commands that set a tenant up: its file, its secrets and its people's tokens.
+// Commands that set a tenant up: its file and its secrets.
 import { text } from 'node:stream/consumers';
-import { type Command, Option } from 'commander';
-import { type TenantRole, tenantRoles } from '#contracts/shapes';
+import type { Command } from 'commander';
 import type { ToolView } from '#contracts/views';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
 import { pageLines, print, report } from './output.ts';
@@ -44,32 +43,6 @@ export function addAdminCommands(program: Command): void {
           access,
           description,
         ]),
-      );
-    });
-
-  remote(program, 'token', 'print an access token')
-    .addOption(new Option('--role <roles...>', 'what it may do').choices(tenantRoles).makeOptionMandatory())
-    .requiredOption('--subject <subject>', 'who it is for')
-    .option('--expires-in <duration>', 'such as 30m or 90d (default: 12h)')
-    .action(async (options: ConnectionOptions & { role: TenantRole[]; subject: string; expiresIn?: string }) => {
-      const { role: roles, subject, expiresIn } = options;
-      report(
-        options,
-        await (await connectToTenant(options)).call('issueToken', { body: { roles, subject, expiresIn } }),
-        ({ token }) => [token],
-      );
-    });
-
-  remote(program, 'revoke', "revoke one token, or all of a subject's and their agents'")
-    .option('--id <id>', "the token's id")
-    .option('--subject <subject>', 'whose tokens')
-    .action(async (options: ConnectionOptions & { id?: string; subject?: string }) => {
-      report(
-        options,
-        await (await connectToTenant(options)).call('revokeTokens', {
-          body: { id: options.id, subject: options.subject },
-        }),
-        () => ['Revoked.'],
       );
     });
 

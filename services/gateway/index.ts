@@ -16,6 +16,7 @@ import { effectOperations } from './operations/effects.ts';
 import { evidenceOperations } from './operations/evidence.ts';
 import type { Handlers } from './operations/handler.ts';
 import { createInvoke } from './operations/invoke.ts';
+import { keyOperations } from './operations/keys.ts';
 import { runOperations } from './operations/runs.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { tenantOperations } from './operations/tenants.ts';
@@ -56,6 +57,7 @@ export async function startGateway(
     ...tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }),
     ...secretOperations({ bus, lanes }),
     ...tokenOperations(bus),
+    ...keyOperations({ bus, lanes }),
     ...runOperations({ bus, reader, authority, dispatcher }),
     ...effectOperations({ lanes, reader, gate, dispatcher }),
     ...approvalOperations({ reader, gate, dispatcher }),

@@ -1,5 +1,6 @@
 import type { Scope } from '#contracts/policy';
 import type { Role } from '#contracts/shapes';
+import type { Claims } from '#contracts/tokens';
 import type { TenantKey } from '#infra/keys/tenant-key';
 import type { Step, StepOptions } from '../state/lane.ts';
 import type { RunRow } from '../state/rows.ts';
@@ -18,6 +19,7 @@ export interface Credential {
   grantor?: string;
   /** The ids of the tokens that it was derived from. */
   via?: string[];
+  visit?: Claims['visit'];
 }
 
 /** A credential at work in one tenant, on one action. */

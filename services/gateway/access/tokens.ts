@@ -46,7 +46,7 @@ export class Tokens {
       parse(Payload, this.#jwt.verify(token, { ...tokenRules, key, clockTimestamp: this.#now() })),
     );
 
-    const { jti: tokenId, sub: subject, roles, tenant, run: runId, grantor, via } = claims;
+    const { jti: tokenId, sub: subject, roles, tenant, run: runId, grantor, via, visit } = claims;
     if (roles.includes('operator') === (tenant !== undefined)) {
       throw this.#refuse("Every token but the operator's names a tenant.");
     }
@@ -58,6 +58,7 @@ export class Tokens {
       runId,
       grantor,
       via,
+      visit,
       issuedAt: Math.round(claims.iat * 1000),
       expiresAt: claims.exp * 1000,
     };

@@ -5,7 +5,7 @@ import { Strict, TenantId } from '#contracts/shapes';
 import { parse, parseText } from '#contracts/validate';
 import type { Authority } from '../access/authority.ts';
 import type { Credential } from '../access/credential.ts';
-import { beforeTenant, type Handlers } from './handler.ts';
+import type { Handlers } from './handler.ts';
 
 /** A request as an adapter found it. Nothing in it has been checked. */
 export interface RawInput {
@@ -40,9 +40,9 @@ function idempotencyKeyOf(operation: Operation, key: string | undefined): string
 /** The one door to the gateway's operations, for every adapter: authorize, validate, and only then handle. */
 export function createInvoke(handlers: Handlers, authority: Authority): Invoke {
   async function authorize(id: OperationId, credential: Credential, tenant: string | undefined): Promise<Credential> {
-    const { action }: Operation = operations[id];
+    const { action, outsideTenant }: Operation = operations[id];
     if (action === 'gate') return credential;
-    if ((beforeTenant as readonly string[]).includes(id)) {
+    if (outsideTenant) {
       return authority.require(credential, action).then(() => credential);
     }
     if (tenant) return authority.enter(credential, tenant, action);

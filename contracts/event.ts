@@ -1,0 +1,18 @@
+import Type, { type TObject, type TProperties } from 'typebox';
+import { Count, Strict, Timestamp } from './shapes.ts';
+
+const position = {
+  /** The event's index in the ledger, from 0. */
+  seq: Count,
+  time: Timestamp,
+  /** The event's index among those of its run, from 0. */
+  runSeq: Type.Optional(Count),
+};
+
+/** Declares one type of event. */
+export function Event<const Kind extends string, Properties extends TProperties>(
+  type: Kind,
+  properties: Properties,
+): TObject<{ type: Type.TLiteral<Kind> } & typeof position & Properties> {
+  return Strict({ type: Type.Literal(type), ...position, ...properties });
+}

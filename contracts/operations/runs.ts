@@ -1,0 +1,114 @@
+import Type from 'typebox';
+import { Capability } from '../covenant.ts';
+import { AnyJson, AnyObject, Count, Id, Label, Nothing, Page, Strict, Timestamp } from '../shapes.ts';
+import { IssuedToken } from '../tokens.ts';
+import { RunState, RunView } from '../views.ts';
+
+import { type Operation, paging } from './operation.ts';
+
+const ofRun = Strict({ runId: Id });
+const RunWithToken = Strict({ ...RunView.properties, token: Type.String() });
+
+export const runOperations = {
+  openRun: {
+    summary: 'Open a run for an outside agent',
+    method: 'POST',
+    path: '/v1/agent-runs',
+    action: 'run.open',
+    idempotencyKey: 'optional',
+    body: Strict({
+      request: Type.String(),
+      ...Capability.properties,
+      expiresAt: Type.Optional(Timestamp),
+      onBehalfOf: Type.Optional(Label),
+      context: Type.Optional(AnyObject),
+      /** A backend's word that the end user wrote the request themselves. */
+      vouch: Type.Optional(Type.Boolean()),
+    }),
+    status: 201,
+    response: RunWithToken,
+  },
+  listRuns: {
+    summary: 'List runs, newest first',
+    method: 'GET',
+    path: '/v1/agent-runs',
+    action: 'run.read',
+    query: Strict({ ...paging, state: Type.Optional(RunState) }),
+    response: Page(RunView),
+  },
+  getRun: {
+    summary: 'Read a run',
+    method: 'GET',
+    path: '/v1/agent-runs/:runId',
+    action: 'run.read',
+    params: ofRun,
+    response: RunView,
+  },
+  followRun: {
+    summary: "Stream a run's events until it seals. Resumes from Last-Event-ID",
+    method: 'GET',
+    path: '/v1/agent-runs/:runId/events',
+    action: 'run.read',
+    params: ofRun,
+    query: Strict({ after: Type.Optional(Count) }),
+    stream: 'text/event-stream',
+  },
+  deriveRun: {
+    summary: 'Derive a narrower child run',
+    method: 'POST',
+    path: '/v1/agent-runs/:runId/children',
+    action: 'run.derive',
+    params: ofRun,
+    body: Strict({
+      ...Capability.properties,
+      request: Type.Optional(Type.String()),
+      expiresAt: Type.Optional(Timestamp),
+    }),
+    status: 201,
+    response: RunWithToken,
+  },
+  finishRun: {
+    summary: 'Say that the agent is done',
+    method: 'POST',
+    path: '/v1/agent-runs/:runId/finish',
+    action: 'run.finish',
+    params: ofRun,
+    body: Strict({ output: Type.Optional(AnyJson) }),
+    response: RunView,
+  },
+  addMessage: {
+    summary: 'Add a turn to the request',
+    method: 'POST',
+    path: '/v1/agent-runs/:runId/messages',
+    action: 'run.message',
+    params: ofRun,
+    body: Strict({ text: Type.String({ minLength: 1, maxLength: 100_000 }), vouch: Type.Optional(Type.Boolean()) }),
+    response: RunView,
+  },
+  renewRunToken: {
+    summary: "Renew the agent's token",
+    method: 'POST',
+    path: '/v1/agent-runs/:runId/token',
+    action: 'run.renew',
+    params: ofRun,
+    response: IssuedToken,
+  },
+  cancelRun: {
+    summary: 'Cancel a run and its children',
+    method: 'POST',
+    path: '/v1/agent-runs/:runId/cancel',
+    alias: '/v1/agent-runs/:runId/cancelar',
+    action: 'cancel',
+    params: ofRun,
+    status: 202,
+    response: RunView,
+  },
+  reopenAccount: {
+    summary: 'Let an agent account work again after its standing run was stopped',
+    method: 'POST',
+    path: '/v1/agent-accounts/:subject/reopen',
+    action: 'account.reopen',
+    params: Strict({ subject: Label }),
+    response: Nothing,
+  },
+} as const satisfies Record<string, Operation>;

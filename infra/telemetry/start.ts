@@ -1,0 +1,3 @@
+export async function startTelemetry(_serviceName: string, _env: NodeJS.ProcessEnv): Promise<() => Promise<void>> {
+  return async () => {};
+}
