@@ -74,7 +74,7 @@ export async function tlc({ module, config, brief, coverage, graph }: Model): Pr
     writeFileSync(join(scratch, 'model.cfg'), config);
     const jvm = ['-XX:+UseSerialGC', '-Xmx2g', `-Djava.io.tmpdir=${scratch}`, '-cp', jar];
     if (brief) jvm.push('-XX:TieredStopAtLevel=1');
-    // One worker and a fixed fingerprint make each search, and so its count of states, repeatable.
+    // One worker and a fixed fingerprint function make a complete search, and so its count of states, repeatable.
     const options = ['-workers', '1', '-fp', '0', '-config', 'model.cfg'];
     if (coverage) options.push('-coverage', '60');
     if (graph) options.push('-dump', 'dot,actionlabels', 'graph.dot');

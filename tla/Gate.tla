@@ -55,6 +55,8 @@ Fates == {"answered", "unanswered", "dropped"}
 
 Released(fate) == fate = "answered" \/ ~Guard("durableFirst")
 
+Dispatch(attempt) == [attempt |-> attempt, late |-> FALSE, outcome |-> "NONE"]
+
 \* `rest` is the wire without this turn's dispatch.
 Commit(g, t, fate, rest) ==
   /\ IF fate = "dropped" \/ [t EXCEPT !.send = {}] = copy[g]
@@ -62,7 +64,7 @@ Commit(g, t, fate, rest) ==
      ELSE /\ db' = [t EXCEPT !.revision = @ + 1, !.events = {}, !.send = {}]
           /\ ledger' = ledger \cup t.events
   /\ copy' = [copy EXCEPT ![g] = IF fate = "answered" THEN db' ELSE NoCopy]
-  /\ wire' = rest \cup {[attempt |-> a, late |-> FALSE, outcome |-> "NONE"] : a \in IF Released(fate) THEN t.send ELSE {}}
+  /\ wire' = IF Released(fate) THEN rest \cup {Dispatch(attempt) : attempt \in t.send} ELSE rest
   /\ UNCHANGED upstream
 
 \* A turn that leaves nothing to remember: if its answer is lost, whoever wanted it asks again.
@@ -79,7 +81,7 @@ Passage(g, t) ==
        /\ doubts' = [doubts EXCEPT ![g] = IF fate = "unanswered" THEN @ \cup t.send ELSE @]
   /\ UNCHANGED cancelled
 
-\* Lanes.insist runs the step again with the same nonce. Propose and Redeem both come to Recorded.
+\* The lane runs the step again, with the same nonce. Propose and Redeem both come to Recorded.
 Insist(g) ==
   /\ Agrees(g)
   /\ \E doubt \in doubts[g] :

@@ -25,6 +25,7 @@ Interchangeable == Permutations(Gateways)
 
 Is(key, state) == db.effects[key].state = state
 Granted(key)   == Events({"granted"}, key) # {}
+Unspent(key)   == Granted(key) /\ Is(key, "AWAITING_APPROVAL")
 
 Sights ==
   [AdmissionInDoubt      |-> \E g \in Gateways : doubts[g] # {},
@@ -35,7 +36,7 @@ Sights ==
    SentThreeTimes        |-> \E key \in Keys : Len(upstream[key]) = 3,
    GrantedAndHappened    |-> \E key \in Keys : Granted(key) /\ Happened(key),
    GrantedAndDenied      |-> \E key \in Keys : Granted(key) /\ Is(key, "DENIED"),
-   ToolEditedUnderGrant  |-> \E key \in Keys : Granted(key) /\ Is(key, "AWAITING_APPROVAL") /\ db.effects[key].tool # db.tool,
+   ToolEditedUnderGrant  |-> \E key \in Keys : Unspent(key) /\ db.effects[key].tool # db.tool,
    RoomReleasedAndReused |-> Limit = 1 /\ \E a, b \in Keys : Is(a, "FAILED") /\ Is(b, "SUCCEEDED"),
    InFlightAfterCancel   |-> \E m \in Outbound : m.attempt.call.run \in cancelled,
    ParentWaitsForChild   |-> db.runs["root"] = "CANCELLING" /\ InFlight(db, "root") = {},

@@ -7,7 +7,7 @@ EXTENDS Kernel, Naturals
 CONSTANTS
   Calls,        \* What agents may propose: records [key, run, amount, asks, idempotent].
   Limit,        \* On the sum of amounts, shared by the whole run tree.
-  WholeRun,     \* Whether it is a limit on the whole run, which stops when it has no room.
+  WholeRun,     \* Whether it is a limit on the whole run, which stops once it is used up.
   MaxAttempts   \* limits.dispatchAttempts
 
 Keys == {call.key : call \in Calls}
@@ -111,7 +111,7 @@ Cross(t, call, nonce, grant) ==
   LET effect == t.effects[call.key]
       denied == IF grant THEN DenyParked(t, call.key) ELSE t
   IN  IF Guard("budget") /\ t.used + call.amount > Limit
-        THEN IF WholeRun THEN StopRun(denied, "root", "fail") ELSE denied
+        THEN IF WholeRun /\ t.used >= Limit THEN StopRun(denied, "root", "fail") ELSE denied
       ELSE IF Guard("approvedHash") /\ grant /\ effect.tool # t.tool THEN denied
       ELSE IF Guard("openRun") /\ FindClosed(t, call.run) THEN denied
       ELSE IF Guard("keyUnused") /\ ~grant /\ effect.state # "NONE" /\ effect.call # call THEN denied
@@ -151,12 +151,14 @@ Resend(t, key, fresh) ==
   LET resent == [t EXCEPT !.effects[key].flight = [nonce |-> fresh, attempts |-> @.attempts + 1]]
   IN  AttemptOf(Record(resent, About("resent", resent.effects[key])), key)
 
-\* An UNKNOWN effect keeps its flight, for a late outcome, and its reservation.
-Conclude(t, key, state) ==
-  LET released == state = "FAILED" \/ (state = "UNKNOWN" /\ ~Guard("unknownHolds"))
-  IN  [t EXCEPT !.effects[key].state  = state,
-                !.effects[key].flight = IF state = "UNKNOWN" THEN @ ELSE NoFlight,
-                !.used = IF released THEN @ - t.effects[key].call.amount ELSE @]
+\* Only an effect that is known not to have happened gives its amount back.
+Held(effect) ==
+  IF effect.state = "FAILED" \/ (effect.state = "UNKNOWN" /\ ~Guard("unknownHolds")) THEN 0 ELSE effect.call.amount
+
+\* While there is any doubt, the flight is kept, so that a late outcome can still be taken.
+Conclude(t, key, state, doubt) ==
+  LET effect == [t.effects[key] EXCEPT !.state = state, !.flight = IF doubt THEN @ ELSE NoFlight]
+  IN  [t EXCEPT !.effects[key] = effect, !.used = (@ + Held(effect)) - Held(t.effects[key])]
 
 \* Takes the outcome of the attempt that held `nonce`. Another attempt, if there is one, gets `fresh`.
 Settle(t, key, nonce, outcome, fresh) ==
@@ -165,15 +167,15 @@ Settle(t, key, nonce, outcome, fresh) ==
       ignored == Guard("superseded") /\ nonce # effect.flight.nonce /\ outcome # "SUCCEEDED"
       settled == IF Guard("earlierAttempt") /\ outcome = "FAILED" /\ effect.flight.attempts > 1
                  THEN "UNKNOWN" ELSE outcome
-  IN  IF effect.state \notin {"ADMITTED", "UNKNOWN"} \/ ignored THEN t
-      ELSE IF settled = "UNKNOWN" /\ effect.state = "UNKNOWN" THEN t
+  IN  IF effect.state = "NONE" \/ effect.flight = NoFlight \/ ignored THEN t
+      ELSE IF effect.state # "ADMITTED" /\ settled \in {"UNKNOWN", effect.state} THEN t
       ELSE IF settled = "UNKNOWN" /\ MayResend(t, effect) THEN Resend(t, key, fresh)
-      ELSE SealIfDrained(Conclude(t, key, settled), effect.call.run)
+      ELSE SealIfDrained(Conclude(t, key, settled, settled = "UNKNOWN"), effect.call.run)
 
 LapseLease(t, key, fresh) ==
   IF Guard("lease") /\ t.effects[key].state = "ADMITTED"
   THEN Settle(t, key, t.effects[key].flight.nonce, IF Guard("lapseUnknown") THEN "UNKNOWN" ELSE "FAILED", fresh)
   ELSE t
 
-Resolve(t, key, state) == IF t.effects[key].state = "UNKNOWN" THEN Conclude(t, key, state) ELSE t
+Resolve(t, key, state) == IF t.effects[key].state = "UNKNOWN" THEN Conclude(t, key, state, state = "FAILED") ELSE t
 ==============================================================================
