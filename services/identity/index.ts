@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { SignJWT } from 'jose';
 import { AUDIENCE, ISSUER } from '#contracts/tokens';
 import type { Ground, RunningService } from '#infra/service';
+import { forgetTenant } from './forget.ts';
 import { loadSigningKeys } from './signing-keys.ts';
 
 /** Signs tokens and publishes the keys that verify them. The gateway decides who is given one. */
@@ -10,6 +11,7 @@ export async function startIdentity({ bus, db, masterKey }: Ground): Promise<Run
 
   await bus.serve({
     'identity.keys': () => keySet,
+    'identity.forget-tenant': ({ tenant }) => forgetTenant(db, tenant).then(() => ({})),
 
     async 'identity.sign'({ claims, lifetimeMs, notAfter = Number.POSITIVE_INFINITY }) {
       const id = randomUUID();
