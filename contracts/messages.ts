@@ -6,7 +6,7 @@ import { Attestation, BundleHeader, ExcerptEntry, ExcerptHeader } from './ledger
 import { type Operation, operations } from './operations.ts';
 import { PolicyDecision } from './policy.ts';
 import { ProblemDocument } from './problems.ts';
-import { TenantFile } from './tenant-file.ts';
+import { TemplateFile, TenantFile } from './tenant-file.ts';
 import { ProjectionModel } from './views.ts';
 
 /** The SemVer version of the contracts. Its major number is the `v1` in every id. */
@@ -21,6 +21,7 @@ function partsOf(name: string, parts: Record<string, TSchema | undefined>): [str
 export function messageSchemas(): Map<string, object> {
   const schemas: [string, TSchema][] = [
     ['tenant-file', TenantFile],
+    ['template-file', TemplateFile],
     ['policy-decision', PolicyDecision],
     ['evidence-event', EvidenceEvent],
     ['evidence-bundle', BundleHeader],

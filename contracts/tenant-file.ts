@@ -2,6 +2,7 @@ import Type, { type Static } from 'typebox';
 import { ArgumentPath, Covenant } from './covenant.ts';
 import { limits } from './limits.ts';
 import {
+  AnyJson,
   AnyObject,
   Choice,
   Dictionary,
@@ -75,12 +76,34 @@ export type McpConnector = Static<typeof McpConnector>;
 export const Connector = Tagged('kind', [HttpConnector, McpConnector]);
 export type Connector = Static<typeof Connector>;
 
+/** What a tenant file and a template both hold. */
+export const Provisions = Strict({
+  connectors: Type.Optional(Dictionary(Name, Connector, limits.connectors)),
+  covenant: Type.Optional(Covenant),
+});
+export type Provisions = Static<typeof Provisions>;
+
+const Parameters = Dictionary(Name, AnyJson, 100);
+
 export const TenantFile = Strict(
   {
     tenant: TenantId,
-    connectors: Type.Optional(Dictionary(Name, Connector, limits.connectors)),
-    covenant: Type.Optional(Covenant),
+    extends: Type.Optional(Strict({ template: Name, with: Type.Optional(Parameters) })),
+    ...Provisions.properties,
   },
   "A tenant's tools and the covenant that governs them.",
 );
 export type TenantFile = Static<typeof TenantFile>;
+
+/** Its connectors and covenant are checked once `${with:NAME}` has been filled in, since that may stand for any value. */
+export const TemplateFile = Strict(
+  {
+    template: Name,
+    /** Each with its default. */
+    parameters: Type.Optional(Parameters),
+    connectors: Type.Optional(AnyObject),
+    covenant: Type.Optional(AnyObject),
+  },
+  "An operator's base for many tenants, which each can only tighten.",
+);
+export type TemplateFile = Static<typeof TemplateFile>;

@@ -125,6 +125,7 @@ export const TenantStatus = Strict({
   version: Count,
   covenantVersion: Count,
   suspended: Type.Boolean(),
+  template: Type.Optional(Strict({ name: Name, version: Count })),
   /** Rules and limits that name a tool or an argument that does not exist. */
   warnings: Type.Array(FieldError),
   connectors: Type.Array(
@@ -132,5 +133,36 @@ export const TenantStatus = Strict({
   ),
 });
 export type TenantStatus = Static<typeof TenantStatus>;
+
+export const Usage = Strict({
+  runs: Count,
+  admitted: Count,
+  denied: Count,
+  parked: Count,
+  /** The cost of the calls whose upstream said that they succeeded. */
+  money: Type.Number(),
+  tokens: Count,
+  storedBytes: Count,
+});
+export type Usage = Static<typeof Usage>;
+
+export const TenantUsage = Strict({
+  total: Usage,
+  /** Only the days on which something happened, in UTC. */
+  days: Type.Array(Strict({ day: Type.String({ format: 'date' }), ...Usage.properties })),
+  /** The limits that the whole tenant shares, as they stand. */
+  limits: Type.Array(
+    Strict({ id: Type.String(), max: Type.Number(), used: Type.Number(), resetsAt: Type.Optional(Timestamp) }),
+  ),
+});
+export type TenantUsage = Static<typeof TenantUsage>;
+
+export const TemplateStatus = Strict({
+  template: Name,
+  version: Count,
+  /** The tenants that extend it, each with why it is still on an earlier version, if it is. */
+  tenants: Type.Array(Strict({ tenant: TenantId, failure: Type.Optional(Type.String()) })),
+});
+export type TemplateStatus = Static<typeof TemplateStatus>;
 
 export const ProjectionModel = Type.Union([RunView, EffectView, ApprovalView]);

@@ -16,7 +16,8 @@ function shellWord(word: string): string {
 }
 
 export async function showExample(operator: Client, shop: Shop, data: string): Promise<void> {
-  const { tenant } = await applyFile(operator, packageFile('examples/shop/tenant.yaml'), ({ connectors }) => {
+  const tenant = 'example';
+  await applyFile(operator, packageFile('examples/shop/tenant.yaml'), ({ connectors }) => {
     Object.assign(connectors?.shop ?? {}, { baseUrl: shop.url });
   });
   const admin = operator.with({ tenant });

@@ -1,5 +1,7 @@
 import pino, { type Logger } from 'pino';
 
+import { traceId } from './telemetry/spans.ts';
+
 export type { Logger };
 
 /** Structured logs on standard error. They carry ids and codes, never secrets or payloads. */
@@ -10,5 +12,5 @@ export function createLogger(level: string = process.env.SLUICE_LOG ?? 'warn'): 
     code: error.code,
     stack: error.stack,
   });
-  return pino({ level, base: undefined, serializers: { err } }, process.stderr);
+  return pino({ level, base: undefined, serializers: { err }, mixin: () => ({ traceId: traceId() }) }, process.stderr);
 }

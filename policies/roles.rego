@@ -8,7 +8,7 @@ grants := {
 		"tenant": {
 			"tenant.read", "tenant.apply", "tool.list",
 			"secret.write", "secret.list", "token.issue", "token.revoke",
-			"template.read", "people.read", "people.write",
+			"people.read", "people.write",
 			"run.open", "run.set_context", "run.read", "run.finish", "account.reopen",
 			"effect.read", "effect.resolve", "approval.read", "approval.decide",
 			"evidence.read", "evidence.disclose",

@@ -1,15 +1,31 @@
 // Commands that set a tenant up: its file and its secrets.
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { ToolView } from '#contracts/views';
+import type { TenantUsage, ToolView } from '#contracts/views';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
-import { pageLines, print, report } from './output.ts';
+import { pageLines, print, report, table } from './output.ts';
 import { applyFile, statusLines } from './tenant-file.ts';
 
+function usageLines({ total, days, limits }: TenantUsage): string[] {
+  const counts = ['runs', 'admitted', 'denied', 'parked', 'money', 'tokens', 'storedBytes'] as const;
+  const rows = [...days, { ...total, day: 'total' }].map((usage) => [
+    usage.day,
+    ...counts.map((count) => `${usage[count]}`),
+  ]);
+  return [
+    ...table(['DAY', 'RUNS', 'ADMITTED', 'DENIED', 'PARKED', 'MONEY', 'TOKENS', 'BYTES'], rows),
+    ...limits.map(
+      ({ id, used, max, resetsAt }) => `Limit ${id}: ${used} of ${max}${resetsAt ? `, until ${resetsAt}` : ''}`,
+    ),
+  ];
+}
+
 export function addAdminCommands(program: Command): void {
-  remote(program, 'apply <file>', 'create or update a tenant from a YAML or JSON file').action(
+  remote(program, 'apply <file>', 'create or update a tenant or a template from a YAML or JSON file').action(
     async (file: string, options: ConnectionOptions) => {
-      report(options, await applyFile(await connect(options), file), statusLines);
+      const status = await applyFile(await connect(options), file);
+      report(options, status, statusLines);
+      if ('tenants' in status && status.tenants.some(({ failure }) => failure)) process.exitCode = 1;
     },
   );
 
@@ -30,6 +46,26 @@ export function addAdminCommands(program: Command): void {
       report(options, await (await connect(options)).call(id, { params: { tenant } }), statusLines);
     });
   }
+
+  remote(program, 'usage <tenant>', 'show what a tenant has used, by day, and how its limits stand')
+    .option('--days <days>', 'how far back', Number, 30)
+    .action(async (tenant: string, options: ConnectionOptions & { days: number }) => {
+      report(
+        options,
+        await (await connect(options)).call('getTenantUsage', { params: { tenant }, query: { days: options.days } }),
+        usageLines,
+      );
+    });
+
+  remote(program, 'delete-tenant <tenant>', 'cancel its runs and erase all but its ledger, for good')
+    .requiredOption('--confirm <tenant>', 'its name again')
+    .action(async (tenant: string, options: ConnectionOptions & { confirm: string }) => {
+      if (options.confirm !== tenant) throw new Error(`--confirm must be ${tenant}.`);
+      const deletion = await (await connect(options)).call('deleteTenant', { params: { tenant } });
+      report(options, deletion, ({ state }) => [
+        `Tenant ${tenant} is ${state === 'DELETED' ? 'deleted' : 'being deleted'}.`,
+      ]);
+    });
 
   remote(program, 'tools', "list a tenant's tools")
     .option('--cursor <cursor>', 'carry on from an earlier page')

@@ -2,13 +2,13 @@
 import { type Database, PLATFORM } from '#infra/database/database';
 import type { Logger } from '#infra/log';
 import { repeat } from '#infra/repeat';
-import type { Dispatcher } from './effects/dispatcher.ts';
+import { countOutcome, type Dispatcher } from './effects/dispatcher.ts';
 import type { Gate } from './gate/gate.ts';
 import { isSealed } from './runs/kernel.ts';
 import { tend } from './runs/tend.ts';
 import type { Lanes } from './state/lanes.ts';
-import type { RunRow } from './state/rows.ts';
 import type { TenantState } from './state/tenant-state.ts';
+import { continueDeletion, DELETION } from './tenants/deletion.ts';
 
 const SWEEP_MS = 200;
 const SWEEP_ROWS = 500;
@@ -22,12 +22,13 @@ interface Needs {
   log: Logger;
 }
 
-/** Leases a run's tending by putting it off. If this gateway then fails, another finds it due again. */
-function claim(state: TenantState, id: string, leaseMs: number): RunRow | undefined {
+/** Leases the work by putting it off. If this gateway then fails, another finds it due again. */
+function claim(state: TenantState, id: string, leaseMs: number): { isOver: boolean } | undefined {
   const row = state.tables.due.find(id);
   if (!row || row.at > state.now) return undefined;
   state.tables.due.update(id, { at: state.now + leaseMs });
-  return state.runs.get(id);
+  const run = state.runs.find(id);
+  return { isOver: run !== undefined && isSealed(run.state) };
 }
 
 /** Returns the way to stop. */
@@ -36,17 +37,23 @@ export function startDueWork({ db, lanes, gate, dispatcher, leaseMs, log }: Need
   const working = new Map<string, Promise<unknown>>();
 
   async function work(tenant: string, runId: string): Promise<void> {
-    const run = await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true });
-    if (!run) return;
-    if (isSealed(run.state)) {
+    const claimed = await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true });
+    if (!claimed) return;
+    if (runId === DELETION) return continueDeletion({ db, bus: dispatcher.bus, lanes }, tenant);
+    if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
         `${runId}/`,
         `${runId}0`,
       ]);
     }
-    const { redeem, resend, abort } = await lanes.run(tenant, (state) => tend(state, runId, leaseMs), { urgent: true });
+    const { redeem, settlements, abort } = await lanes.run(tenant, (state) => tend(state, runId, leaseMs), {
+      urgent: true,
+    });
     dispatcher.abort(tenant, abort);
-    for (const admitted of resend) dispatcher.send(admitted);
+    for (const settlement of settlements) {
+      countOutcome(tenant, settlement);
+      if (settlement.again) dispatcher.send(settlement.again);
+    }
     await Promise.all(redeem.map((approvalId) => gate.redeem(tenant, approvalId)));
   }
 

@@ -13,7 +13,7 @@ const table = {
   'tenant.apply': 'TT......',
   'tenant.suspend': 'T.......',
   'tenant.delete': 'T.......',
-  'template.read': 'TT......',
+  'template.read': 'T.......',
   'template.write': 'T.......',
   'key.read': 'T.......',
   'key.rotate': 'T.......',

@@ -62,6 +62,7 @@ create table gateway.connectors (like gateway.meters including all);
 create table gateway.accounts (like gateway.meters including all);
 create table gateway.revocations (like gateway.meters including all);
 create table gateway.trusted_values (like gateway.meters including all);
+create table gateway.usage (like gateway.meters including all);
 create table gateway.data_keys (like gateway.meters including all);
 
 -- What each event is about, under the event's number. Ciphertext does not compress.
@@ -74,10 +75,13 @@ create table gateway.payloads (
 );
 
 -- The names alone, so that the operator can list tenants without being able to see into their rows.
-create table gateway.tenant_names (tenant text primary key);
+create table gateway.tenant_names (tenant text primary key, deleted boolean not null default false);
 
 -- The identity service's public keys, kept so that tokens can be checked, and runs cancelled, while it is down.
 create table gateway.issuer_keys (issuer text primary key, key_set jsonb not null);
+
+-- The operator's templates, sealed by the gateway's master key. A tenant keeps its own copy of the version it extends.
+create table gateway.templates (name text primary key, version integer not null, sealed text not null);
 
 do $$
 declare
@@ -85,7 +89,7 @@ declare
 begin
   foreach name in array array[
     'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'meters', 'connectors', 'accounts', 'revocations',
-    'trusted_values', 'data_keys', 'payloads'
+    'trusted_values', 'usage', 'data_keys', 'payloads'
   ] loop
     call sluice.isolate(format('gateway.%I', name)::regclass);
   end loop;

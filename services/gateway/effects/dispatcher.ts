@@ -5,10 +5,11 @@ import { Problem } from '#contracts/problems';
 import { type Bus, NoAnswer } from '#infra/bus/bus';
 import type { Logger } from '#infra/log';
 import type { Admitted } from '../gate/verdicts.ts';
+import { instruments } from '../metrics.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { EffectRow } from '../state/rows.ts';
 import type { Answer } from './outcome-payload.ts';
-import { type Report, renewLease, reportOf, settle, silence } from './settle.ts';
+import { type Report, renewLease, reportOf, type Settlement, settle, silence } from './settle.ts';
 
 const RESEND_PAUSE_MS = 250;
 const POLL_MS = 200;
@@ -19,6 +20,10 @@ export interface Landing {
   effect: EffectRow;
   /** At hand only on the gateway that dispatched. Others read it back from the payload. */
   answer?: Answer;
+}
+
+export function countOutcome(tenant: string, { effect, taken }: Settlement): void {
+  if (taken) instruments().outcomes.add(1, { 'sluice.tenant': tenant, 'sluice.state': effect.state });
 }
 
 function within<Value>(ms: number, promise: Promise<Value> | undefined): Promise<Value | undefined> {
@@ -54,15 +59,21 @@ export class Dispatcher {
     throw new Problem('overloaded', 'Too many large calls are in flight for this tenant.', { retryAfterSeconds: 1 });
   }
 
+  get bus(): Bus {
+    return this.#bus;
+  }
+
   send(admitted: Admitted): void {
     const { tenant, effectId, args } = admitted;
-    const count = (bytes: number): unknown =>
-      this.#bytesInFlight.set(tenant, (this.#bytesInFlight.get(tenant) ?? 0) + bytes);
-    count(args.length);
+    const count = (change: 1 | -1): void => {
+      this.#bytesInFlight.set(tenant, (this.#bytesInFlight.get(tenant) ?? 0) + change * args.length);
+      instruments().effectsInFlight.add(change, { 'sluice.tenant': tenant });
+    };
+    count(1);
     const flight = this.#fly(admitted)
       .catch((err: unknown) => void this.#log.warn({ err, effectId }, 'no outcome was recorded; the lease will lapse'))
       .finally(() => {
-        count(-args.length);
+        count(-1);
         if (this.#flights.get(effectId) === flight) this.#flights.delete(effectId);
       });
     this.#flights.set(effectId, flight);
@@ -102,6 +113,7 @@ export class Dispatcher {
       (state) => settle(state, effectId, nonce, report, this.#leaseMs),
       options,
     );
+    countOutcome(tenant, { effect, taken });
     return again ? this.#fly(again) : { effect, answer: taken ? report : undefined };
   }
 

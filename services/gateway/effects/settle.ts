@@ -16,6 +16,7 @@ import { findClosed, raiseLabels } from '../runs/tree.ts';
 import { type HashedPayload, newPayload } from '../state/payload.ts';
 import type { EffectRow, Flight } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { addUsage } from '../state/usage.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { encodeAnswer } from './outcome-payload.ts';
 
@@ -119,6 +120,10 @@ export function settle(
     });
   }
 
+  const { money, tokens } = report.usage;
+  if ((money || tokens) && settled === 'SUCCEEDED') {
+    state.updateHead({ today: addUsage(state.head.today, report.usage) });
+  }
   const labels = absorb(state, effect, flight, report);
   if (settled !== 'UNKNOWN') settleHolds(state, flight.holds, fateOf(report), report.usage);
   sealIfDrained(state, effect.runId);

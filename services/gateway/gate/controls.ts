@@ -1,4 +1,5 @@
 import type { Denial } from '#contracts/views';
+import { isTracing } from '#infra/telemetry/spans';
 import { authentication } from './1-authentication.ts';
 import { tenant } from './2-tenant.ts';
 import { budget } from './3-budget.ts';
@@ -12,12 +13,15 @@ import type { Pass } from './pass.ts';
 /** A control reads the pass, changes nothing, and either objects or stays silent. */
 type Control = (pass: Pass) => Refusal | undefined;
 
-const controls: Control[] = [authentication, tenant, budget, policy, approval, capability, idempotency];
+const controls = Object.entries<Control>({ authentication, tenant, budget, policy, approval, capability, idempotency });
 
 /** The first denial ends the pass: no later control runs. */
 export function firstDenial(pass: Pass): (Denial & Refusal) | undefined {
-  for (const [index, control] of controls.entries()) {
+  pass.proposal.controlTimes = [];
+  for (const [index, [name, control]] of controls.entries()) {
+    const start = isTracing() ? performance.now() : 0;
     const refusal = control(pass);
+    if (start) pass.proposal.controlTimes.push({ control: index + 1, name, start, end: performance.now() });
     if (refusal) return { control: index + 1, ...refusal };
     // Now that the tool is known. Arguments that do not fit it are an error rather than a denial, and leave no trace.
     if (control === tenant) pass.checkArguments();

@@ -5,6 +5,7 @@ import type { Step } from '../state/lane.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { EffectRow } from '../state/rows.ts';
 import { problemOf } from './denial.ts';
+import { observe } from './observe.ts';
 import { effectIdOf, newProposal, type Proposal, recordedCallOf } from './proposal.ts';
 import { type GateSetting, type Passage, propose, redeem } from './steps.ts';
 
@@ -38,6 +39,7 @@ export class Gate {
       (state) => propose(state, proposal, this.#setting),
       proposal.argsText.length,
     );
+    observe(tenant, proposal, passage);
     if ('denial' in passage) throw problemOf(passage.denial, { covenantVersion: passage.covenantVersion });
     return { effect: passage.effect, sent: passage.admitted !== undefined };
   }
@@ -45,7 +47,7 @@ export class Gate {
   /** Any gateway may call this for any approval, any number of times. A grant is spent in the admission's commit. */
   async redeem(tenant: string, approvalId: string): Promise<void> {
     let proposal: Proposal | undefined;
-    await this.#cross(tenant, (state) => {
+    const passage = await this.#cross(tenant, (state) => {
       const grant = state.approvals.get(approvalId);
       const effect = state.effects.get(grant.effectId);
       if (!proposal && effect.state === 'AWAITING_APPROVAL' && grant.state === 'APPROVED') {
@@ -54,6 +56,7 @@ export class Gate {
       }
       return proposal ? redeem(state, proposal, grant, this.#setting) : { effect };
     });
+    if (proposal?.controlTimes) observe(tenant, proposal, passage);
   }
 
   async #cross(tenant: string, step: Step<Passage>, bytes = 0): Promise<Passage> {

@@ -21,6 +21,10 @@ export interface Unmeasurable {
   needs: string;
 }
 
+export function tenantMeterOf({ meterPrefix }: MeteredLimit): string {
+  return meterPrefix;
+}
+
 export function chargeOf(
   state: TenantState,
   limit: MeteredLimit,
@@ -41,14 +45,15 @@ export function chargeOf(
     return { limit, amount, meter: `${limit.meterPrefix}/${state.key.hash('values', `${value}`)}` };
   }
   const runId = limit.runId ?? (per === 'run' ? run.lineage[0] : undefined);
-  const meter = `${limit.meterPrefix}/${runId ?? (per === 'owner' ? run.owner : '')}`;
+  const holder = runId ?? (per === 'owner' ? run.owner : undefined);
+  const meter = holder === undefined ? tenantMeterOf(limit) : `${limit.meterPrefix}/${holder}`;
   return { limit, amount, meter, wholeRun: limit.tool || limit.window ? undefined : runId };
 }
 
 /** A window opens with the first call that finds none open. */
 export function readMeter(
   state: TenantState,
-  { meter, limit: { windowMs } }: Charge,
+  { meter, limit: { windowMs } }: Pick<Charge, 'meter' | 'limit'>,
 ): { used: Big; windowStart: number; resetsAt?: number } {
   const row = state.tables.meters.find(meter);
   const { used, windowStart } =

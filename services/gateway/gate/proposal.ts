@@ -46,6 +46,8 @@ export interface Proposal {
   tracedIn?: TenantState;
   fingerprint?: string;
   checkedAgainst?: string;
+  /** Set by the last pass, unless it was a replay. It is filled in only while tracing is on. */
+  controlTimes?: { control: number; name: string; start: number; end: number }[];
 }
 
 /** An effect's id follows from its key, so one key can only ever name one effect. An account's keys outlive its runs. */

@@ -16,62 +16,73 @@ export interface MeteredLimit extends Limit {
 export interface Restrictions {
   /** By digest, which is how the policy service knows them. */
   layers: Record<string, Layer>;
+  limits: MeteredLimit[];
   limitsOn(tool: string): MeteredLimit[];
 }
 
-function restrictions(layers: Layer[], limits: Limit[] = [], runId?: string): Restrictions {
-  const metered = limits.map((limit, index): MeteredLimit => {
+/** What a tenant is held to: its own covenant, under that of the template it extends. */
+export interface Terms extends Covenant {
+  template?: Covenant & { name: string };
+}
+
+/** Limits of different `holder`s never share a meter, whatever their ids. */
+function metered(limits: Limit[] = [], holder: { runId?: string; template?: true } = {}): MeteredLimit[] {
+  return limits.map((limit, index) => {
     const { id, per = 'tenant', sum, tool, window } = limit;
     const identity = id === undefined ? { per, sum, tool, window } : { per, sum, id };
-    const windowMs = limit.window === undefined ? undefined : durationMs(limit.window);
+    const meterPrefix = digestOf({ identity, holder }).slice(0, 24);
     return {
       ...limit,
-      name: limit.id ?? `limits[${index}]`,
-      meterPrefix: digestOf({ identity, runId }).slice(0, 24),
-      windowMs,
-      runId,
+      name: id ?? `limits[${index}]`,
+      meterPrefix,
+      windowMs: window === undefined ? undefined : durationMs(window),
+      runId: holder.runId,
     };
   });
+}
+
+function restrictions(layers: Layer[], limits: MeteredLimit[]): Restrictions {
   const byTool = new Map<string, MeteredLimit[]>();
   return {
     layers: Object.fromEntries(layers.map((layer) => [digestOf(layer), layer])),
+    limits,
     limitsOn(tool) {
-      if (!byTool.has(tool)) {
-        byTool.set(
-          tool,
-          metered.filter((limit) => limit.tool === undefined || namesTool(limit.tool, tool)),
-        );
-      }
-      return byTool.get(tool) as MeteredLimit[];
+      const counting =
+        byTool.get(tool) ?? limits.filter((limit) => limit.tool === undefined || namesTool(limit.tool, tool));
+      byTool.set(tool, counting);
+      return counting;
     },
   };
 }
 
-export function restrictionsOfCovenant({ rules = [], limits }: Covenant): Restrictions {
-  return restrictions([{ name: 'the covenant', rules, unnamed: 'deny' }], limits);
+function onlyTools(name: string, tools: string[] | undefined): Layer[] {
+  return tools ? [{ name, rules: tools.length > 0 ? [{ id: 'tools', allow: tools }] : [], unnamed: 'deny' }] : [];
 }
 
-export function restrictionsOfCapability({ tools, rules = [], limits }: Capability, runId: string): Restrictions {
-  const layers: Layer[] = [];
-  if (tools) {
-    layers.push({
-      name: "the run's tools",
-      rules: tools.length > 0 ? [{ id: 'tools', allow: tools }] : [],
-      unnamed: 'deny',
-    });
-  }
+/** Under a template, the template says what is allowed at all, and the tenant's own rules can only take from that. */
+export function restrictionsOfTerms({ rules = [], limits, template }: Terms): Restrictions {
+  const base: Layer[] = template
+    ? [{ name: `the template ${template.name}`, rules: template.rules ?? [], unnamed: 'deny' }]
+    : [];
+  const own: Layer = { name: 'the covenant', rules, unnamed: template ? 'allow' : 'deny' };
+  return restrictions([...base, own], [...metered(template?.limits, { template: true }), ...metered(limits)]);
+}
+
+export function restrictionsOfCapability(
+  { tools, guestTools, rules = [], limits }: Capability & { guestTools?: string[] },
+  runId: string,
+): Restrictions {
   // Allow rules with no list of tools beside them are that list.
-  if (rules.length > 0) {
-    layers.push({
-      name: "the run's rules",
-      rules,
-      unnamed: !tools && rules.some((rule) => rule.allow) ? 'deny' : 'allow',
-    });
-  }
-  return restrictions(layers, limits, runId);
+  const unnamed = !tools && rules.some((rule) => rule.allow) ? 'deny' : 'allow';
+  const ruled: Layer[] = rules.length > 0 ? [{ name: "the run's rules", rules, unnamed }] : [];
+  return restrictions(
+    [...onlyTools("the guest's tools", guestTools), ...onlyTools("the run's tools", tools), ...ruled],
+    metered(limits, { runId }),
+  );
 }
 
 /** Stands in for the covenant in Sluice's own runs, whose capability names the one tool that they need. */
-export const systemRestrictions = restrictions([
-  { name: 'the system job', rules: [{ id: 'system', allow: '*' }], unnamed: 'deny' },
-]);
+export const systemRestrictions = restrictions(
+  [{ name: 'the system job', rules: [{ id: 'system', allow: '*' }], unnamed: 'deny' }],
+  [],
+);

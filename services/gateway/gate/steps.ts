@@ -36,6 +36,7 @@ function cross(pass: Pass, leaseMs: number): Passage {
 
 /** The effect as recorded. It is dispatched only if this very proposal admitted it, in a commit whose answer was lost. */
 function recorded(state: TenantState, effect: EffectRow, proposal: Proposal): Passage {
+  proposal.controlTimes = undefined;
   const tool =
     effect.state === 'ADMITTED' && effect.flight?.nonce === proposal.nonce ? findTool(state, effect.tool) : undefined;
   return {
@@ -51,7 +52,7 @@ export function relabelAccount(state: TenantState, account: string, { labels }: 
 
 export function propose(state: TenantState, proposal: Proposal, { outside, leaseMs }: GateSetting): Passage {
   const { proposer, effectId } = proposal;
-  if (!state.exists) throw new Problem('not_found', 'There is no such tenant.', { control: 2 });
+  if (!state.exists || state.head.deleted) throw new Problem('not_found', 'There is no such tenant.', { control: 2 });
   state.effects.want(effectId);
   if (proposer.runId) state.runs.want(proposer.runId);
   // A revoked token reads nothing and writes to no ledger.

@@ -1,10 +1,13 @@
 import { limits } from '#contracts/limits';
 import { type Operation, type OperationId, operations, TENANT_HEADER } from '#contracts/operations';
-import { invalid, Problem } from '#contracts/problems';
+import { invalid, notFound, Problem, type ProblemCode } from '#contracts/problems';
 import { Strict, TenantId } from '#contracts/shapes';
 import { parse, parseText } from '#contracts/validate';
+import type { Logger } from '#infra/log';
+import { annotate, inSpan, SpanKind } from '#infra/telemetry/spans';
 import type { Authority } from '../access/authority.ts';
 import type { Credential } from '../access/credential.ts';
+import { instruments } from '../metrics.ts';
 import type { Handlers } from './handler.ts';
 
 /** A request as an adapter found it. Nothing in it has been checked. */
@@ -14,6 +17,7 @@ export interface RawInput {
   body: unknown;
   idempotencyKey: string | undefined;
   tenant: string | undefined;
+  traceparent?: string;
 }
 
 export type Invoke = (id: OperationId, credential: Credential, input: RawInput) => Promise<unknown>;
@@ -38,20 +42,28 @@ function idempotencyKeyOf(operation: Operation, key: string | undefined): string
 }
 
 /** The one door to the gateway's operations, for every adapter: authorize, validate, and only then handle. */
-export function createInvoke(handlers: Handlers, authority: Authority): Invoke {
+export function createInvoke(handlers: Handlers, authority: Authority, log?: Logger): Invoke {
   async function authorize(id: OperationId, credential: Credential, tenant: string | undefined): Promise<Credential> {
     const { action, outsideTenant }: Operation = operations[id];
     if (action === 'gate') return credential;
     if (outsideTenant) {
       return authority.require(credential, action).then(() => credential);
     }
-    if (tenant) return authority.enter(credential, tenant, action);
+    if (tenant) {
+      const caller = await authority.enter(credential, tenant, action);
+      const outlivesTenant =
+        credential.roles.includes('operator') && (action === 'evidence.read' || action === 'tenant.delete');
+      if (!outlivesTenant && (await caller.step((state) => state.head.deleted))) throw notFound(`tenant ${tenant}`);
+      return caller;
+    }
     throw invalid([{ path: [TENANT_HEADER], message: 'must name the tenant that the operator is acting in' }]);
   }
 
-  return async (id, credential, raw) => {
+  async function handle(id: OperationId, credential: Credential, raw: RawInput): Promise<unknown> {
     const operation: Operation = operations[id];
-    const caller = await authorize(id, credential, tenantOf(credential, raw));
+    const tenant = tenantOf(credential, raw);
+    annotate({ 'sluice.tenant': tenant });
+    const caller = await authorize(id, credential, tenant);
     const input = {
       params: operation.params && parseText(operation.params, raw.params),
       query: operation.query && parseText(operation.query, raw.query),
@@ -59,5 +71,21 @@ export function createInvoke(handlers: Handlers, authority: Authority): Invoke {
       idempotencyKey: idempotencyKeyOf(operation, raw.idempotencyKey),
     };
     return handlers[id](caller as never, input as never);
-  };
+  }
+
+  return (id, credential, raw) =>
+    inSpan(id, { kind: SpanKind.SERVER, remoteParent: { traceparent: raw.traceparent } }, async () => {
+      const startedAt = performance.now();
+      let code: ProblemCode | 'ok' = 'ok';
+      try {
+        return await handle(id, credential, raw);
+      } catch (error) {
+        code = error instanceof Problem ? error.code : 'internal';
+        throw error;
+      } finally {
+        const ms = performance.now() - startedAt;
+        instruments().operationSeconds.record(ms / 1000, { 'sluice.operation': id, 'sluice.code': code });
+        log?.info({ operation: id, tenant: credential.tenant, code, ms: Math.round(ms) }, 'answered');
+      }
+    });
 }

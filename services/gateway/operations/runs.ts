@@ -51,9 +51,9 @@ function expiryOf(now: number, asked: string | undefined): number {
   ]);
 }
 
-/** A backend passes on text that anyone may have written, unless it vouches for it. */
+/** A backend passes on text that anyone may have written, unless it vouches for it. A guest is such an anyone. */
 function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
-  return vouch ?? !caller.roles.includes('backend');
+  return !caller.visit && (vouch ?? !caller.roles.includes('backend'));
 }
 
 export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
@@ -61,7 +61,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
   function signFor(caller: Caller, run: string): Promise<IssuedToken> {
     const { tenant, subject, grantor = subject, tokenId, via = [], expiresAt } = caller;
     const claims = { sub: `${RESERVED_PREFIX}agent/${run}`, roles: ['agent' as const], tenant, run, grantor };
-    const request = { claims, lifetimeMs: limits.defaultRunMs };
+    const request = { claims, lifetimeMs: limits.defaultRunMs, notAfter: caller.visit?.endsAt };
     return bus.call(
       'identity.sign',
       isAgent(caller) ? { ...request, claims: { ...claims, via: [...via, tokenId] }, notAfter: expiresAt } : request,
@@ -89,13 +89,13 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
         }
         if (!earlier) {
           requireActive(state);
-          const brief = { ...asked, vouched: isOwnWords(caller, vouch) };
+          const brief = { ...asked, vouched: isOwnWords(caller, vouch), guestTools: caller.visit?.tools };
           openRun(state, {
             id,
             kind: 'opened',
             owner: onBehalfOf ?? opener,
             opener,
-            expiresAt: expiryOf(state.now, expiresAt),
+            expiresAt: Math.min(expiryOf(state.now, expiresAt), caller.visit?.endsAt ?? Number.POSITIVE_INFINITY),
             fingerprint,
             brief,
           });

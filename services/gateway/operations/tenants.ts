@@ -1,23 +1,27 @@
-import { restrictionErrors } from '#contracts/covenant-checks';
-import { invalid } from '#contracts/problems';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { invalid, notFound, Problem } from '#contracts/problems';
 import type { TenantStatus } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { MasterKey } from '#infra/keys/master-key';
-import { TenantKey } from '#infra/keys/tenant-key';
 import type { Authority } from '../access/authority.ts';
-import type { Caller } from '../access/credential.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { projectTenantFile } from '../projection.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
-import { applyConfiguration, createTenant } from '../tenants/apply.ts';
-import { type Catalog, catalogOf, type StoredCatalog } from '../tenants/catalog.ts';
+import { Applier } from '../tenants/applier.ts';
+import { type Catalog, catalogOf } from '../tenants/catalog.ts';
 import { configurationOf, connectorNamesOf } from '../tenants/configuration.ts';
-import { describeConnector } from '../tenants/describe.ts';
+import { beginDeletion, setSuspended } from '../tenants/deletion.ts';
 import type { Discovery } from '../tenants/discovery.ts';
 import { likelyMisspellings } from '../tenants/misspellings.ts';
+import { Templates } from '../tenants/templates.ts';
+import { usageOf } from '../tenants/usage.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS } from './paging.ts';
+import { templateOperations } from './templates.ts';
+
+/** How long a deletion is waited for before the answer says that it is under way. */
+const DELETION_WAIT_MS = 5000;
 
 interface Needs {
   bus: Bus;
@@ -29,6 +33,9 @@ interface Needs {
 }
 
 export function tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }: Needs) {
+  const templates = new Templates(reader.db, masterKey);
+  const applier = new Applier({ bus, lanes, templates, masterKey });
+
   /** Each connector's catalogue, after a try at listing those that have none yet, or all of them if `afresh`. */
   async function catalogsOf(
     tenant: string,
@@ -51,7 +58,7 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
       tools: catalog?.tools.size ?? 0,
       warnings: [...(failure ? [failure] : []), ...(catalog?.warnings ?? [])],
     }));
-    const [{ version, covenantVersion, suspended }, { file }] = await lanes.run(
+    const [{ version, covenantVersion, suspended }, { file, base }] = await lanes.run(
       tenant,
       (state) => [state.head, configurationOf(state)] as const,
     );
@@ -59,58 +66,55 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
       file.covenant ?? {},
       new Map(catalogs.map(({ name, catalog }) => [name, catalog])),
     );
-    return { tenant, version, covenantVersion, suspended, warnings, connectors };
-  }
-
-  async function setSuspended({ tenant, subject: actor }: Caller, suspended: boolean): Promise<TenantStatus> {
-    await lanes.run(
-      tenant,
-      (state) => {
-        if (state.head.suspended === suspended) return;
-        state.updateHead({ suspended });
-        state.record({ type: suspended ? 'tenant.suspended' : 'tenant.resumed', actor });
-      },
-      { urgent: true },
-    );
-    return statusOf(tenant);
+    const template = base && { name: base.name, version: base.version };
+    return { tenant, version, covenantVersion, suspended, template, warnings, connectors };
   }
 
   return {
     listTenants: async () => ({ items: await reader.tenants(), nextCursor: null }),
     getTenant: (caller) => caller.step((state) => projectTenantFile(caller, configurationOf(state).file)),
     getTenantStatus: ({ tenant }) => statusOf(tenant),
-    suspendTenant: (caller) => setSuspended(caller, true),
-    resumeTenant: (caller) => setSuspended(caller, false),
+    getTenantUsage: (caller, { query: { days = 30 } }) => caller.step((state) => usageOf(state, days)),
+    ...templateOperations({ reader, templates, applier }),
 
-    async applyTenant(applier, { params: { tenant }, body: file }) {
-      const exists = await lanes.run(tenant, (state) => {
-        requireUnrevoked(state, applier);
-        return state.exists;
+    async applyTenant(credential, { params: { tenant }, body: file }) {
+      const isLive = await lanes.run(tenant, (state) => {
+        requireUnrevoked(state, credential);
+        return state.exists && !state.head.deleted;
       });
-      if (!exists) await authority.require(applier, 'tenant.create');
-
-      const reach = applier.roles.includes('operator') ? 'anywhere' : 'public';
-      const errors = restrictionErrors(file.covenant ?? {}, ['covenant']);
-      if (file.tenant !== tenant) errors.push({ path: ['tenant'], message: `must be ${tenant}, as in the URL` });
-      const catalogs = new Map<string, StoredCatalog>();
-      for (const [name, connector] of Object.entries(file.connectors ?? {})) {
-        const described = await describeConnector(bus, { name, connector, reach });
-        catalogs.set(name, described.catalog);
-        errors.push(...described.errors);
-      }
-      if (errors.length > 0) throw invalid(errors.slice(0, 20));
-
-      const key = await TenantKey.create(masterKey, tenant);
-      await lanes.run(tenant, (state) => {
-        requireUnrevoked(state, applier);
-        if (!state.exists) createTenant(state, key);
-        applyConfiguration(state, applier.subject, { file, reach }, catalogs);
-      });
+      if (!isLive) await authority.require(credential, 'tenant.create');
+      if (file.tenant !== tenant) throw invalid([{ path: ['tenant'], message: `must be ${tenant}, as in the URL` }]);
+      await applier.apply(credential, file);
       return statusOf(tenant, true);
     },
 
-    async listTools({ tenant }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor } }) {
-      const tools = (await catalogsOf(tenant)).flatMap(({ catalog }) => [...(catalog?.tools.values() ?? [])]);
+    async suspendTenant(caller) {
+      await caller.step((state) => setSuspended(state, caller.subject, true), { urgent: true });
+      return statusOf(caller.tenant);
+    },
+
+    async resumeTenant(caller) {
+      await caller.step((state) => {
+        if (state.head.deleted) throw notFound(`tenant ${caller.tenant}`);
+        if (state.head.restoredFrom !== undefined) {
+          throw new Problem('conflict', 'Its runs are still being closed after a restore. Try again shortly.');
+        }
+        setSuspended(state, caller.subject, false);
+      });
+      return statusOf(caller.tenant);
+    },
+
+    async deleteTenant({ tenant, subject, step }) {
+      await step((state) => beginDeletion(state, subject), { urgent: true });
+      for (const deadline = Date.now() + DELETION_WAIT_MS; Date.now() < deadline; await sleep(100)) {
+        if (await step((state) => state.head.deleted === 'done')) return { tenant, state: 'DELETED' };
+      }
+      return { tenant, state: 'DELETING' };
+    },
+
+    async listTools({ tenant, visit }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor } }) {
+      const all = (await catalogsOf(tenant)).flatMap(({ catalog }) => [...(catalog?.tools.values() ?? [])]);
+      const tools = visit ? all.filter(({ name }) => visit.tools.includes(name)) : all;
       const start = Number(cursor ?? 0);
       const items = tools.slice(start, start + limit).map(({ name, description, input, idempotent, route }) => ({
         name,

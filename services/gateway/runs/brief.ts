@@ -10,6 +10,8 @@ export interface Brief extends Capability {
   /** Whether a person wrote the request. */
   vouched: boolean;
   context?: JsonObject;
+  /** All that its opener may ever use, if that is a guest. */
+  guestTools?: string[];
 }
 
 export function briefOf(state: TenantState, run: RunRow): Brief & { restrictions: Restrictions } {

@@ -2,8 +2,9 @@ import { limits } from '#contracts/limits';
 import { SYSTEM } from '#contracts/tokens';
 import { lapse } from '../approvals/close.ts';
 import { GRANT_LEASE_MS } from '../approvals/vote.ts';
-import { lapseLease } from '../effects/settle.ts';
-import type { Admitted } from '../gate/verdicts.ts';
+import { lapseLease, type Settlement } from '../effects/settle.ts';
+
+import { finishRestore } from '../restore.ts';
 import type { Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { isOpen, isSealed } from './kernel.ts';
@@ -12,7 +13,7 @@ import { stopRun } from './stop.ts';
 /** What tending leaves for the gateway to do once it has committed. */
 export interface Chores {
   redeem: string[];
-  resend: Admitted[];
+  settlements: Settlement[];
   abort: string[];
 }
 
@@ -31,6 +32,7 @@ function expire(state: TenantState, run: RunRow): string[] {
  * and every admitted effect a lease, so every run reaches a sealed state even if all who cared about it are gone.
  */
 export function tend(state: TenantState, runId: string, leaseMs: number): Chores {
+  if (finishRestore(state, runId)) return { redeem: [], settlements: [], abort: [] };
   const current = (): RunRow => state.runs.get(runId);
   if (isSealed(current().state)) state.tables.due.delete(runId);
   const abort = expire(state, current());
@@ -40,9 +42,9 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
   state.effects.getAll([...expired.map(({ effectId }) => effectId), ...current().inFlight]);
   for (const approval of expired) lapse(state, approval, 'it expired');
 
-  const resend = state.effects.getAll(current().inFlight).flatMap((effect) => {
+  const settlements = state.effects.getAll(current().inFlight).flatMap((effect) => {
     const flight = effect.flight as Flight;
-    return state.now >= flight.leaseEnd ? (lapseLease(state, effect, flight, leaseMs).again ?? []) : [];
+    return state.now >= flight.leaseEnd ? lapseLease(state, effect, flight, leaseMs) : [];
   });
 
   const run = current();
@@ -54,5 +56,5 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
     ...state.effects.getAll(run.inFlight).map(({ flight }) => (flight as Flight).leaseEnd),
   );
   if (!isSealed(run.state)) state.tables.due.put({ id: runId, at });
-  return { redeem, resend, abort };
+  return { redeem, settlements, abort };
 }

@@ -1,6 +1,7 @@
 import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
 import { type Database, DatabaseUnavailable, type Query } from '#infra/database/database';
+import { instruments } from '../metrics.ts';
 import { commit, load, lockTenant } from './store.ts';
 import { Detour, NOT_LOADED } from './suspension.ts';
 import { type Immutables, TenantState } from './tenant-state.ts';
@@ -32,9 +33,7 @@ interface Job {
   step: Step<unknown>;
   urgent: boolean;
   bytes: number;
-  detours: number;
-  resolve(result: unknown): void;
-  reject(error: unknown): void;
+  end(ending: Ending): void;
 }
 
 type Ending = { result: unknown } | { thrown: unknown };
@@ -74,16 +73,24 @@ export class Lane {
     if (!urgent && (this.#steps >= limits.queuedStepsPerTenant || this.#bytes + bytes > limits.queuedBytesPerTenant)) {
       throw busy();
     }
-    this.#steps += 1;
-    this.#bytes += bytes;
+    this.#count(1, bytes);
     try {
-      return await new Promise<Result>((resolve, reject) =>
-        this.#enqueue({ step, urgent, bytes, detours: 0, resolve, reject }),
-      );
+      for (let detours = 0; detours <= STEP_DETOURS; detours++) {
+        const ending = await new Promise<Ending>((end) => this.#enqueue({ step, urgent, bytes, end }));
+        if ('result' in ending) return ending.result as Result;
+        if (!(ending.thrown instanceof Detour)) throw ending.thrown;
+        await ending.thrown.take();
+      }
+      throw busy();
     } finally {
-      this.#steps -= 1;
-      this.#bytes -= bytes;
+      this.#count(-1, -bytes);
     }
+  }
+
+  #count(steps: number, bytes: number): void {
+    this.#steps += steps;
+    this.#bytes += bytes;
+    instruments().queuedSteps.add(steps, { 'sluice.tenant': this.#tenant });
   }
 
   #queueOf({ urgent }: Job): Job[] {
@@ -114,12 +121,12 @@ export class Lane {
   async #turn(jobs: Job[]): Promise<void> {
     try {
       const endings = await this.#decide(jobs);
-      for (const [job, ending] of endings) this.#release(job, ending);
+      for (const [job, ending] of endings) job.end(ending);
       for (const job of jobs.toReversed()) if (!endings.has(job)) this.#queueOf(job).unshift(job);
     } catch (error) {
       this.#state = undefined;
       // A batch that the database refuses is tried step by step, so that one bad step fails alone.
-      if (error instanceof Problem || jobs.length === 1) for (const job of jobs) job.reject(error);
+      if (error instanceof Problem || jobs.length === 1) for (const job of jobs) job.end({ thrown: error });
       else for (const job of jobs) await this.#turn([job]);
     }
   }
@@ -187,12 +194,5 @@ export class Lane {
       if (performance.now() > stopAt) break;
     }
     return waiting;
-  }
-
-  #release(job: Job, ending: Ending): void {
-    if ('result' in ending) job.resolve(ending.result);
-    else if (!(ending.thrown instanceof Detour)) job.reject(ending.thrown);
-    else if (++job.detours > STEP_DETOURS) job.reject(busy());
-    else ending.thrown.take().then(() => this.#enqueue(job), job.reject);
   }
 }

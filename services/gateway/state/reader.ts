@@ -21,8 +21,12 @@ export class Reader {
     this.#db = db;
   }
 
+  get db(): Database {
+    return this.#db;
+  }
+
   async tenants(): Promise<{ tenant: string }[]> {
-    return this.#db.query(PLATFORM, 'select tenant from gateway.tenant_names order by tenant');
+    return this.#db.query(PLATFORM, 'select tenant from gateway.tenant_names where not deleted order by tenant');
   }
 
   /** Newest first. For a caller who sees only their own, this narrows the search; the projection has the last word. */

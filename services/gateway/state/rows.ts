@@ -4,8 +4,11 @@ import type { Progress } from '#contracts/dispatch';
 import type { EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
 
-import type { ApprovalState, Denial, EffectState, RunState } from '#contracts/views';
+import type { ApprovalState, Denial, EffectState, RunState, Usage } from '#contracts/views';
 import type { Credential } from '../access/credential.ts';
+
+/** `id` is the day, in UTC. */
+export type DayUsage = { id: string } & Usage;
 
 /** The tenant's counter row. */
 export interface Head {
@@ -19,6 +22,12 @@ export interface Head {
   covenantVersion: number;
   covenantSeq: number;
   secretsVersion: number;
+  /** When the backup was taken, from a restore until its runs have been closed. */
+  restoredFrom?: number;
+  /** A deleted tenant keeps this row and its ledger, so that its name is never anyone else's. */
+  deleted?: 'begun' | 'erasing' | 'done';
+  /** The day of the last event. Earlier days are in the table. */
+  today: DayUsage;
 }
 
 export interface RunRow {
@@ -149,8 +158,9 @@ export interface Rows {
   /** `token/ID` or `subject/NAME`: tokens issued at or before `at` are void. */
   revocations: { id: string; at: number };
   trusted_values: { id: string };
+  usage: DayUsage;
   data_keys: { id: string; wrapped: string };
-  /** When a run next needs tending. */
+  /** When a run next needs tending, by the run's id, or when the tenant's deletion does. */
   due: { id: string; at: number };
 }
 

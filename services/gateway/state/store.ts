@@ -69,7 +69,7 @@ export async function commit(query: Query, state: TenantState): Promise<boolean>
 
   const writes: string[] = [];
   if (state.revision === 0) {
-    writes.push(`insert into gateway.tenant_names select current_setting('sluice.tenant') from guard`);
+    writes.push(`insert into gateway.tenant_names (tenant) select current_setting('sluice.tenant') from guard`);
   }
 
   for (const [name, table] of tablesOf(state)) {

@@ -3,8 +3,9 @@ import type { EvidenceEvent } from '#contracts/events';
 import { notFound } from '#contracts/problems';
 import type { TenantKey } from '#infra/keys/tenant-key';
 import { openPayload, type Payload, type PayloadRow, sealPayload } from './payload.ts';
-import type { Head, Rows, TableName } from './rows.ts';
+import type { DayUsage, Head, Rows, TableName } from './rows.ts';
 import { Table } from './table.ts';
+import { addUsage, countedEvents, noUsage } from './usage.ts';
 
 const KEPT_ROWS = 1000;
 
@@ -35,6 +36,7 @@ export class TenantState {
     accounts: new Table(this.#undo),
     revocations: new Table(this.#undo),
     trusted_values: new Table(this.#undo),
+    usage: new Table(this.#undo),
     data_keys: new Table(this.#undo),
     due: new Table(this.#undo),
   };
@@ -88,13 +90,14 @@ export class TenantState {
   record(draft: EventDraft, payload?: Payload): number {
     const seq = this.head.size;
     const run = 'runId' in draft && draft.runId ? this.runs.get(draft.runId) : undefined;
-    if (payload) {
-      const key = run ? `payloads/${run.owner}` : 'payloads';
-      this.payloads.put({ id: `${seq}`, key, sealed: sealPayload(this.#dataKey(key), seq, payload) });
-    }
+    const storedBytes = payload ? this.#store(seq, run ? `payloads/${run.owner}` : 'payloads', payload) : 0;
     if (run) this.runs.update(run.id, { events: run.events + 1 });
-    this.updateHead({ size: seq + 1, time: this.now });
-    this.events.push({ seq, time: new Date(this.now).toISOString(), runSeq: run?.events, ...draft });
+
+    const time = new Date(this.now).toISOString();
+    const counted = countedEvents[draft.type];
+    const today = addUsage(this.#usageOn(time), counted ? { storedBytes, [counted]: 1 } : { storedBytes });
+    this.updateHead({ size: seq + 1, time: this.now, today });
+    this.events.push({ seq, time, runSeq: run?.events, ...draft });
     this.#undo.push(() => this.events.pop());
     return seq;
   }
@@ -142,6 +145,21 @@ export class TenantState {
     this.events.length = 0;
     this.payloads.keep(0);
     for (const table of Object.values(this.tables)) table.keep(KEPT_ROWS);
+  }
+
+  /** Today's counts live in the head, which every commit writes anyway, and move to the table when the day ends. */
+  #usageOn(time: string): DayUsage {
+    const { today } = this.head;
+    if (time.startsWith(today.id)) return today;
+    this.tables.usage.put(today);
+    return { id: time.slice(0, 10), ...noUsage };
+  }
+
+  #store(seq: number, key: string, payload: Payload): number {
+    // An outcome can arrive very late.
+    if (this.head.deleted && this.head.deleted !== 'begun') throw notFound(`tenant ${this.tenant}`);
+    return this.payloads.put({ id: `${seq}`, key, sealed: sealPayload(this.#dataKey(key), seq, payload) }).sealed
+      .length;
   }
 
   #dataKey(name: string): Buffer {

@@ -2,8 +2,16 @@ import { canonical, digestOf } from '#contracts/json';
 import type { TenantKey } from '#infra/keys/tenant-key';
 import { newPayload } from '../state/payload.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { dayOf, noUsage } from '../state/usage.ts';
 import { type StoredCatalog, storeCatalog } from './catalog.ts';
-import { type Configuration, configurationOf, connectorNamesOf, covenantOf } from './configuration.ts';
+import {
+  type Configuration,
+  configurationOf,
+  connectorNamesOf,
+  connectorsOf,
+  covenantOf,
+  termsOf,
+} from './configuration.ts';
 
 export function createTenant(state: TenantState, key: TenantKey): void {
   const versions = { version: 0, covenantVersion: 0, secretsVersion: 0 };
@@ -14,6 +22,7 @@ export function createTenant(state: TenantState, key: TenantKey): void {
     suspended: false,
     fileSeq: 0,
     covenantSeq: 0,
+    today: { id: dayOf(state.now), ...noUsage },
     ...versions,
   });
 }
@@ -25,7 +34,6 @@ export function applyConfiguration(
   configuration: Configuration,
   catalogs: Map<string, StoredCatalog>,
 ): void {
-  const { file, reach } = configuration;
   const isFirst = state.head.version === 0;
   // Not canonical: the order of a connector's tool patterns matters.
   const text = JSON.stringify(configuration);
@@ -42,7 +50,7 @@ export function applyConfiguration(
     fileSeq: state.record({ type: 'tenant.applied', actor, version, payloadHash: payload.hash }, payload),
   });
 
-  const { covenant = {} } = file;
+  const covenant = termsOf(configuration);
   if (isFirst || covenantOf(state).digest !== digestOf(covenant)) {
     const terms = newPayload(canonical(covenant));
     const covenantVersion = state.head.covenantVersion + 1;
@@ -52,8 +60,10 @@ export function applyConfiguration(
     });
   }
 
-  for (const [name, catalog] of catalogs) {
-    const digest = digestOf([JSON.stringify(file.connectors?.[name]), reach]);
-    if (connectors.find(name)?.digest !== digest) storeCatalog(state, name, digest, catalog);
+  for (const { name, connector, reach } of connectorsOf(configuration)) {
+    const digest = digestOf([JSON.stringify(connector), reach]);
+    if (connectors.find(name)?.digest !== digest) {
+      storeCatalog(state, name, digest, catalogs.get(name) as StoredCatalog);
+    }
   }
 }

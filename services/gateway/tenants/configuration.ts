@@ -1,14 +1,32 @@
 // A tenant's file and covenant. Every version of each is kept, as the payload of the event that brought it in.
-import type { Covenant } from '#contracts/covenant';
-import type { Reach } from '#contracts/dispatch';
+
+import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
-import type { TenantFile } from '#contracts/tenant-file';
-import { type Restrictions, restrictionsOfCovenant } from '../gate/restrictions.ts';
+import type { Provisions, TenantFile } from '#contracts/tenant-file';
+import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 
 export interface Configuration {
   file: TenantFile;
   reach: Reach;
+  /** The template that the file extends, as it was filled in for this tenant. */
+  base?: Provisions & { name: string; version: number };
+}
+
+/** A template's connectors are the operator's, and may lead anywhere. */
+export function connectorsOf({ file, reach, base }: Configuration): DescribeRequest[] {
+  return [
+    ...Object.entries(base?.connectors ?? {}).map(([name, connector]) => ({
+      name,
+      connector,
+      reach: 'anywhere' as const,
+    })),
+    ...Object.entries(file.connectors ?? {}).map(([name, connector]) => ({ name, connector, reach })),
+  ];
+}
+
+export function termsOf({ file, base }: Configuration): Terms {
+  return { ...file.covenant, template: base && { name: base.name, ...base.covenant } };
 }
 
 export function configurationOf(state: TenantState): Configuration {
@@ -16,13 +34,15 @@ export function configurationOf(state: TenantState): Configuration {
 }
 
 export function connectorNamesOf(state: TenantState): string[] {
-  return state.tables.connectors.getAll(Object.keys(configurationOf(state).file.connectors ?? {})).map(({ id }) => id);
+  return state.tables.connectors
+    .getAll(connectorsOf(configurationOf(state)).map(({ name }) => name))
+    .map(({ id }) => id);
 }
 
 export function covenantOf(state: TenantState): { digest: string; restrictions: Restrictions } {
   return state.document(state.head.covenantSeq, ({ text }) => {
-    const covenant: Covenant = JSON.parse(text);
-    return { digest: digestOf(covenant), restrictions: restrictionsOfCovenant(covenant) };
+    const terms: Terms = JSON.parse(text);
+    return { digest: digestOf(terms), restrictions: restrictionsOfTerms(terms) };
   });
 }
 

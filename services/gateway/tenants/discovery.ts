@@ -11,7 +11,7 @@ import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import { answerOf } from '../views.ts';
 import { type CatalogTool, catalogOf, storeCatalog } from './catalog.ts';
-import { configurationOf } from './configuration.ts';
+import { configurationOf, connectorsOf } from './configuration.ts';
 import { describeConnector } from './describe.ts';
 
 /** How long a failure is remembered, so that calls to a broken server do not each try it again. */
@@ -40,24 +40,23 @@ export class Discovery {
     const found = await this.#needs.lanes.run(tenant, (state) => {
       const catalog = catalogOf(state, name);
       if (!catalog?.lister || (catalog.ready && !afresh)) return undefined;
-      const { file, reach } = configurationOf(state);
+      const request = connectorsOf(configurationOf(state)).find((connector) => connector.name === name);
       const { digest } = state.tables.connectors.get(name);
       return {
         lister: catalog.lister,
-        connector: file.connectors?.[name],
-        reach,
+        request,
         digest,
         key: `${tenant}/${name}/${digest}/${state.head.secretsVersion}`,
       };
     });
-    if (!found?.connector) return undefined;
-    const { lister, connector, reach, digest, key } = found;
+    if (!found?.request) return undefined;
+    const { lister, request, digest, key } = found;
     const shared = afresh ? undefined : this.#attempts.get(key);
     if (shared) return shared;
 
     const attempt = (async () => {
       const listing = await this.#call(tenant, lister);
-      const { catalog } = await describeConnector(this.#needs.bus, { name, connector, reach, listing });
+      const { catalog } = await describeConnector(this.#needs.bus, { ...request, listing });
       const { hash: _hash, check: _check, ...needs } = lister;
       const listed = { ...catalog, needs, ready: true };
       await this.#needs.lanes.run(tenant, (state) => {

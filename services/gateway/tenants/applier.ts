@@ -1,0 +1,143 @@
+import { restrictionErrors } from '#contracts/covenant-checks';
+import type { Reach } from '#contracts/dispatch';
+import { canonical } from '#contracts/json';
+import { describeField, type FieldError, invalid, Problem } from '#contracts/problems';
+import type { Provisions, TemplateFile, TenantFile } from '#contracts/tenant-file';
+import type { Bus } from '#infra/bus/bus';
+import type { MasterKey } from '#infra/keys/master-key';
+import { TenantKey } from '#infra/keys/tenant-key';
+import type { Credential } from '../access/credential.ts';
+import { requireUnrevoked } from '../gate/1-authentication.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { applyConfiguration, createTenant } from './apply.ts';
+import type { StoredCatalog } from './catalog.ts';
+import { type Configuration, configurationOf } from './configuration.ts';
+import { describeConnector } from './describe.ts';
+import { fillTemplate, type Templates } from './templates.ts';
+
+const REPORTED_ERRORS = 20;
+
+type Catalogs = Map<string, StoredCatalog>;
+
+interface Needs {
+  bus: Bus;
+  lanes: Lanes;
+  templates: Templates;
+  masterKey: MasterKey;
+}
+
+/** Checks tenant files and templates with the executor, and brings them in. */
+export class Applier {
+  readonly #needs: Needs;
+
+  constructor(needs: Needs) {
+    this.#needs = needs;
+  }
+
+  /** Throws if the template is not sound with its parameters' defaults. */
+  async checkTemplate(file: TemplateFile): Promise<void> {
+    await this.#describe(fillTemplate(file), 'anywhere');
+  }
+
+  async apply(applier: Credential, file: TenantFile): Promise<void> {
+    const isOperator = applier.roles.includes('operator');
+    await this.#bringIn(applier, file, isOperator ? 'anywhere' : 'public', (state) => {
+      if (isOperator || canonical(file.extends ?? null) === canonical(configurationOf(state).file.extends ?? null)) {
+        return true;
+      }
+      throw invalid([{ path: ['extends'], message: 'must stay as the operator set it' }]);
+    });
+  }
+
+  /** Brings a tenant up to the newest version of this template. False if it does not extend it. */
+  async follow(applier: Credential, tenant: string, template: string): Promise<boolean> {
+    while (true) {
+      const { version, deleted, file, reach } = await this.#needs.lanes.run(tenant, (state) => ({
+        ...state.head,
+        ...configurationOf(state),
+      }));
+      if (deleted || file.extends?.template !== template) return false;
+      if (await this.#bringIn(applier, file, reach, (state) => state.head.version === version)) return true;
+    }
+  }
+
+  /** Does nothing, and answers false, unless `mayReplace` agrees in the step that would replace an earlier file. */
+  async #bringIn(
+    applier: Credential,
+    file: TenantFile,
+    reach: Reach,
+    mayReplace: (state: TenantState) => boolean,
+  ): Promise<boolean> {
+    const { lanes, masterKey, templates } = this.#needs;
+    const own = await this.#describe(file, reach);
+    const { base, catalogs } = await this.#baseOf(file);
+    const key = await TenantKey.create(masterKey, file.tenant);
+
+    const applied = await lanes.run(file.tenant, (state) => {
+      requireUnrevoked(state, applier);
+      if (!state.exists) createTenant(state, key);
+      else if (state.head.deleted) {
+        throw new Problem('conflict', `The tenant ${file.tenant} was deleted, and its name cannot be used again.`);
+      } else if (!mayReplace(state)) return false;
+      applyConfiguration(state, applier.subject, { file, reach, base }, new Map([...catalogs, ...own]));
+      return true;
+    });
+    // The template may have changed, and passed this tenant by, since it was read.
+    if (applied && base && (await templates.find(base.name))?.version !== base.version) {
+      await this.follow(applier, file.tenant, base.name);
+    }
+    return applied;
+  }
+
+  async #baseOf({
+    extends: extension,
+    connectors = {},
+  }: TenantFile): Promise<{ base?: Configuration['base']; catalogs: Catalogs }> {
+    if (!extension) return { catalogs: new Map() };
+    const { template: name, with: given = {} } = extension;
+    const template = await this.#needs.templates.find(name);
+    if (!template) throw invalid([{ path: ['extends', 'template'], message: 'names no template' }]);
+
+    const { parameters = {}, connectors: inherited = {} } = template.file;
+    refuse([
+      ...Object.keys(given)
+        .filter((key) => !Object.hasOwn(parameters, key))
+        .map((key) => ({ path: ['extends', 'with', key], message: `is not a parameter of ${name}` })),
+      ...Object.keys(connectors)
+        .filter((key) => Object.hasOwn(inherited, key))
+        .map((key) => ({ path: ['connectors', key], message: `is already a connector of ${name}` })),
+    ]);
+    try {
+      const provisions = fillTemplate(template.file, given);
+      return {
+        base: { name, version: template.version, ...provisions },
+        catalogs: await this.#describe(provisions, 'anywhere'),
+      };
+    } catch (error) {
+      if (!(error instanceof Problem && error.extensions.errors)) throw error;
+      throw invalid(
+        error.extensions.errors.map((field) => ({
+          path: ['extends', 'with'],
+          message: `does not fit the template, where ${describeField(field)}`,
+        })),
+      );
+    }
+  }
+
+  async #describe({ connectors = {}, covenant = {} }: Provisions, reach: Reach): Promise<Catalogs> {
+    const errors = restrictionErrors(covenant, ['covenant']);
+    const catalogs: Catalogs = new Map();
+    for (const [name, connector] of Object.entries(connectors)) {
+      const described = await describeConnector(this.#needs.bus, { name, connector, reach });
+      catalogs.set(name, described.catalog);
+      errors.push(...described.errors);
+    }
+    refuse(errors);
+    return catalogs;
+  }
+}
+
+function refuse(errors: FieldError[]): void {
+  if (errors.length > 0) throw invalid(errors.slice(0, REPORTED_ERRORS));
+}
