@@ -1,18 +1,23 @@
+import { once } from 'node:events';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SERVERS_FOLDER, type ServerRecord } from '#contracts/server-record';
+import { withSecretFiles } from '#infra/deploy/secret-settings';
 import { createLogger } from '#infra/log';
 import { openPlatform } from '#infra/platform';
 import { repeat } from '#infra/repeat';
+import { startTelemetry } from '#infra/telemetry/start';
 import { print } from '../clients/cli/output.ts';
 import { applyFile, statusLines } from '../clients/cli/tenant-file.ts';
 import { Client } from '../clients/sdk/client.ts';
 import { firstSignInLines } from './first-sign-in.ts';
+import { explainListening, interruption } from './process.ts';
 
 const RENEW_TOKEN_MS = 3_600_000;
 
 interface UpOptions {
   data: string;
+  host: string;
   port: number;
   config?: string;
   example?: boolean;
@@ -23,28 +28,21 @@ async function writeRecord(path: string, record: ServerRecord): Promise<void> {
   await rename(`${path}.new`, path);
 }
 
-function interrupted(): Promise<unknown> {
-  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
-}
-
-export async function up({ data, port, config, example }: UpOptions): Promise<void> {
-  const log = createLogger();
+export async function up({ data, host, port, config, example }: UpOptions): Promise<void> {
+  const env = withSecretFiles(process.env);
   /** Run in reverse, however this ends. */
-  const cleanUps: (() => Promise<unknown>)[] = [];
+  const cleanUps: (() => Promise<unknown>)[] = [await startTelemetry('sluice', env)];
+  const log = createLogger();
   try {
     // The services load while the database starts.
     const [platform, { startAll, operatorToken }] = await Promise.all([
-      openPlatform({ dataDirectory: data, env: process.env, log }),
+      openPlatform({ dataDirectory: data, env, log }),
       import('./all-in-one.ts'),
     ]);
     cleanUps.push(platform.close);
-    const { url, ground, stop } = await startAll(platform, { host: '127.0.0.1', port }).catch(
-      (error: NodeJS.ErrnoException) => {
-        throw error.code === 'EADDRINUSE' ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
-      },
-    );
+    const { url, ground, stop } = await startAll(platform, { host, port }).catch(explainListening('--port'));
     cleanUps.push(stop);
-    const stopped = interrupted();
+    const stopped = once(interruption(), 'abort');
 
     const record = join(data, SERVERS_FOLDER, `${new URL(url).port}.json`);
     const publish = async (): Promise<Client> => {

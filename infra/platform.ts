@@ -1,12 +1,12 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Service } from '#contracts/bus';
+import { sha256 } from '#contracts/json';
 import { Bus } from './bus/bus.ts';
 import { InProcessHub } from './bus/in-process.ts';
 import { Database, type Server } from './database/database.ts';
 import { migrate } from './database/migrate.ts';
 import { connectPostgres } from './database/postgres.ts';
-import { deriveKey, loadRootKey } from './keys/master-key.ts';
+import { meshName } from './deploy/mesh-name.ts';
 import { openMasterKey } from './keys/service-key.ts';
 import type { Logger } from './log.ts';
 import type { Ground } from './service.ts';
@@ -31,13 +31,20 @@ async function openServer({ dataDirectory, env, log }: PlatformOptions): Promise
   return openEmbedded(dataDirectory, log);
 }
 
+/** Migrates, and names the mesh after the database, so that exactly the processes that share one hear each other. */
+async function prepare(server: Server, env: NodeJS.ProcessEnv): Promise<string> {
+  await migrate(server);
+  const { rows } = await server.pool.query(
+    'select current_database() || extract(epoch from min(applied_at)) as birth from sluice.migrations',
+  );
+  return meshName(env, sha256(rows[0].birth).slice(0, 8));
+}
+
 export async function openPlatform(options: PlatformOptions): Promise<Platform> {
   const { dataDirectory, env } = options;
   await mkdir(dataDirectory, { recursive: true, mode: 0o700 });
-  const rootKey = await loadRootKey(join(dataDirectory, 'master.key'));
-  const mesh = deriveKey(rootKey, 'mesh-name').toString('hex', 0, 4);
   const server = await openServer(options);
-  await migrate(server).catch(async (error: unknown) => {
+  const mesh = await prepare(server, env).catch(async (error: unknown) => {
     await server.close();
     throw error;
   });

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Call,
   type CallName,
@@ -14,9 +15,12 @@ import { Problem, type ProblemDocument } from '#contracts/problems';
 import { parse } from '#contracts/validate';
 import type { Logger } from '../log.ts';
 import { PART_BYTES, Parcels } from './parcels.ts';
-import type { Message, Transport } from './transport.ts';
+import type { Message, Transport, Unsubscribe } from './transport.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
+/** A large message is taken to be still on its way for this long after its last part. */
+const PART_GAP_MS = 2000;
+const DRAIN_POLL_MS = 5;
 
 /** The callee gave no answer. Only when `sent` is false is it certain that it never saw the call. */
 export class NoAnswer extends Problem {
@@ -71,8 +75,10 @@ export class Bus {
   readonly #log: Logger;
   readonly #pending = new Map<number, Pending>();
   readonly #handlers = new Map<string, Handler<CallName>>();
-  readonly #handling = new Set<Promise<void>>();
-  readonly #unsubscribes: (() => void)[] = [];
+  readonly #unsubscribes: Unsubscribe[] = [];
+  #unsubscribed: Promise<unknown> | undefined;
+  #handling = 0;
+  #partsUntil = 0;
   #outbox = new Map<string, { text: string; pending?: number }[]>();
   #lastId = 0;
 
@@ -119,23 +125,35 @@ export class Bus {
   /** Answers calls, sharing them with this service's other replicas. A thrown `Problem` reaches the caller as it is. */
   async serve(handlers: { [Name in CallName]?: Handler<Name> }): Promise<void> {
     const subscriptions = (Object.keys(handlers) as CallName[]).flatMap((name) =>
-      callersOf(this.#service).map((caller) =>
-        this.#transport.subscribe(
-          this.#subjectOf(name, caller),
-          'reply' in calls[name] ? this.#service : undefined,
-          (message) => this.#receive(message),
-        ),
-      ),
+      callersOf(this.#service).map(async (caller) => {
+        const queue = 'reply' in calls[name] ? this.#service : undefined;
+        const subject = this.#subjectOf(name, caller);
+        const unsubscribe = await this.#transport.subscribe(subject, queue, (message) => this.#receive(message));
+        // Notices are heard to the end: one may abort a call that a drain is waiting for.
+        if (queue) this.#unsubscribes.push(unsubscribe);
+      }),
     );
     for (const [name, handler] of Object.entries(handlers)) this.#handlers.set(name, handler as Handler<CallName>);
-    this.#unsubscribes.push(...(await Promise.all(subscriptions)));
+    await Promise.all(subscriptions);
   }
 
-  /** Takes no more calls, and waits until those already taken are answered. */
-  async drain(): Promise<void> {
-    for (const unsubscribe of this.#unsubscribes.splice(0)) unsubscribe();
-    await Promise.all(this.#handling);
-    this.#flush();
+  get connected(): boolean {
+    return this.#transport.connected;
+  }
+
+  /** Whether a call that this replica made is still unanswered. */
+  get waiting(): boolean {
+    return this.#pending.size > 0;
+  }
+
+  /** Takes no more calls, and waits, for up to `waitMs`, until those already routed to this replica are answered. */
+  async drain(waitMs: number = Number.POSITIVE_INFINITY): Promise<void> {
+    const deadline = Date.now() + waitMs;
+    const leaving = this.#unsubscribes.splice(0).map((unsubscribe) => unsubscribe());
+    this.#unsubscribed = Promise.all([this.#unsubscribed, ...leaving]);
+    await this.#unsubscribed;
+    const busy = (): boolean => this.#handling > 0 || this.#outbox.size > 0 || Date.now() < this.#partsUntil;
+    while (busy() && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
   }
 
   async close(): Promise<void> {
@@ -184,11 +202,9 @@ export class Bus {
           if (pending) pending.tag = tag;
         }
         try {
-          this.#parcels.send(
-            subject,
-            this.#addressFor(subject, tag),
-            Buffer.from(`[${batch.map(({ text }) => text).join(',')}]`),
-          );
+          const data = Buffer.from(`[${batch.map(({ text }) => text).join(',')}]`);
+          this.#parcels.send(subject, this.#addressFor(subject, tag), data);
+          if (data.length > PART_BYTES) this.#partsUntil = Date.now() + PART_GAP_MS;
         } catch (err) {
           this.#log.debug({ err }, 'a message could not be sent');
           this.#undelivered(tag);
@@ -206,7 +222,10 @@ export class Bus {
   #receive(delivered: Message): void {
     try {
       const message = this.#parcels.receive(delivered);
-      if (!message) return;
+      if (!message) {
+        this.#partsUntil = Date.now() + PART_GAP_MS;
+        return;
+      }
       const [, , from, to, kind, name, tag] = message.subject.split('.');
       if (!message.data) {
         this.#undelivered(Number(tag));
@@ -216,20 +235,16 @@ export class Bus {
       const replyTo = message.replyTo.replace(/\d+$/, '0');
       for (const frame of JSON.parse(message.data.toString()) as Frame[]) {
         if (kind === 'direct') this.#settle(frame, from);
-        else this.#track(this.#handle(`${to}.${name}` as CallName, frame, replyTo));
+        else void this.#handle(`${to}.${name}` as CallName, frame, replyTo);
       }
     } catch (err) {
       this.#log.warn({ err }, 'a message on the bus was dropped');
     }
   }
 
-  #track(handling: Promise<void>): void {
-    this.#handling.add(handling);
-    void handling.then(() => this.#handling.delete(handling));
-  }
-
   async #handle(name: CallName, { id, body }: Frame, replyTo: string): Promise<void> {
     const call: Call = calls[name];
+    this.#handling += 1;
     try {
       const handler = this.#handlers.get(name) as Handler<CallName>;
       const reply = await handler(parse(call.request, body) as never, (progress) =>
@@ -240,6 +255,8 @@ export class Bus {
       if (!(err instanceof Problem)) this.#log.error({ err, call: name }, 'a call failed');
       const problem = err instanceof Problem ? err : new Problem('internal', `The ${this.#service} service failed.`);
       if (call.reply) this.#post(replyTo, { id, problem: problem.toJSON() });
+    } finally {
+      this.#handling -= 1;
     }
   }
 

@@ -32,8 +32,9 @@ export class InProcessHub {
         const subscription = { pattern: compile([pattern]), queue, receive };
         own.push(subscription);
         this.#subscriptions.add(subscription);
-        return () => void this.#subscriptions.delete(subscription);
+        return async () => void this.#subscriptions.delete(subscription);
       },
+      connected: true,
       close: async () => {
         for (const subscription of own) this.#subscriptions.delete(subscription);
       },

@@ -1,28 +1,45 @@
-import { connect } from '@nats-io/transport-node';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, nkeyAuthenticator } from '@nats-io/transport-node';
 import { permissionsOf, type Service, services } from '#contracts/bus';
+import { Problem } from '#contracts/problems';
 import type { Logger } from '../log.ts';
 import type { Transport } from './transport.ts';
 
 const NO_RESPONDERS = 503;
+const PARTING_MS = 2000;
 
-export async function connectNats(url: string, service: Service, log: Logger): Promise<Transport> {
+/** Waits for the server's word on the way out, unless the server is gone or hung. */
+async function parting(word: Promise<void>): Promise<void> {
+  await Promise.race([word.catch(() => {}), sleep(PARTING_MS, undefined, { ref: false })]);
+}
+
+/** Once connected, it reconnects for ever. `nkey` is the seed of the service's identity, if the URL has no password. */
+export async function connectNats(url: string, service: Service, log: Logger, nkey?: string): Promise<Transport> {
   const { host, protocol, username, password } = new URL(url);
+  const unreachable = (error: Error): never => {
+    throw new Problem('unavailable', `Cannot connect to NATS at ${host}: ${error.message}`);
+  };
   const connection = await connect({
     servers: host,
     name: service,
     ...(protocol === 'tls:' && { tls: {} }),
     ...(username && { user: decodeURIComponent(username), pass: decodeURIComponent(password) }),
+    ...(nkey && { authenticator: nkeyAuthenticator(Buffer.from(nkey)) }),
+    // The system looks the name up at each attempt, so a server may come back at another address.
+    resolve: false,
+    timeout: 3000,
     maxReconnectAttempts: -1,
-    reconnectTimeWait: 250,
-    pingInterval: 5000,
-  }).catch((error: Error) => {
-    throw new Error(`Cannot connect to NATS at ${host}: ${error.message}`);
-  });
+    ignoreAuthErrorAbort: true,
+    reconnectTimeWait: 100,
+    pingInterval: 2000,
+    maxPingOut: 3,
+  }).catch(unreachable);
 
   let connected = true;
   void (async () => {
     for await (const status of connection.status()) {
       if (status.type === 'disconnect' || status.type === 'reconnect') connected = status.type === 'reconnect';
+      if (status.type === 'disconnect') log.warn('the connection to NATS was lost');
       if (status.type === 'error') log.warn({ err: status.error }, 'NATS refused a message');
     }
   })();
@@ -49,11 +66,17 @@ export async function connectNats(url: string, service: Service, log: Logger): P
           }
         },
       });
-      await connection.flush();
+      await connection.flush().catch(unreachable);
       if (refusal) throw refusal;
-      return () => subscription.unsubscribe();
+      return async () => (connected ? parting(subscription.drain()) : subscription.unsubscribe());
     },
-    close: () => connection.close(),
+    get connected() {
+      return connected && !connection.isClosed();
+    },
+    async close() {
+      if (connected) await parting(connection.flush());
+      await connection.close();
+    },
   };
 }
 

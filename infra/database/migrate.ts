@@ -1,39 +1,68 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type pg from 'pg';
 import { packageFile } from '../package-file.ts';
-import type { Server } from './database.ts';
+import { type Database, PLATFORM, type Query, type Server } from './database.ts';
 
+const MIGRATIONS = packageFile('infra/database/migrations');
 const MIGRATION_LOCK = 7420;
+/** A migration, or the wait for another's, may take far longer than a service's query. */
+const MIGRATION_TIMEOUT_MS = 24 * 3_600_000;
+const APPLIED = 'select name from sluice.migrations';
 
-/** Applies the numbered migrations that the database lacks: all or none, and one process at a time. */
-export async function migrate(
-  { pool }: Server,
-  directory: string = packageFile('infra/database/migrations'),
-): Promise<void> {
+export class NewerDatabase extends Error {
+  constructor(migration: string) {
+    super(`The database is from a newer release of Sluice: it has the migration ${migration}.`);
+  }
+}
+
+async function lacking(applied: { name: string }[], directory: string): Promise<string[]> {
   const files = (await readdir(directory)).sort();
+  const unknown = applied.find(({ name }) => !files.includes(name));
+  if (unknown) throw new NewerDatabase(unknown.name);
+  return files.filter((file) => !applied.some(({ name }) => name === file));
+}
+
+/** One transaction as the owner, while no other process changes the schema. */
+export async function exclusively<Result>({ pool }: Server, work: (query: Query) => Promise<Result>): Promise<Result> {
   const client = await pool.connect();
+  const query: Query = async (text, values) =>
+    (await client.query({ text, values, query_timeout: MIGRATION_TIMEOUT_MS } as pg.QueryConfig)).rows;
   try {
-    await client.query(`
-      begin;
+    await query(`
+      begin isolation level read committed;
       set local lock_timeout = 0;
       set local idle_in_transaction_session_timeout = 0;
-      select pg_advisory_xact_lock(${MIGRATION_LOCK});
-      create schema if not exists sluice;
-      create table if not exists sluice.migrations (name text primary key, applied_at timestamptz not null default now())`);
-    const { rows } = await client.query<{ name: string }>('select name from sluice.migrations');
-    const applied = rows.map(({ name }) => name);
-    const unknown = applied.find((name) => !files.includes(name));
-    if (unknown) throw new Error(`The database is from a newer release of Sluice: it has the migration ${unknown}.`);
-
-    for (const name of files.filter((file) => !applied.includes(file))) {
-      await client.query(await readFile(join(directory, name), 'utf8'));
-      await client.query('insert into sluice.migrations (name) values ($1)', [name]);
-    }
-    await client.query('commit');
+      select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    const result = await work(query);
+    await query('commit');
+    return result;
   } catch (error) {
-    await client.query('rollback');
+    // If this fails too, the connection is gone, and the transaction with it.
+    await query('rollback').catch(() => {});
     throw error;
   } finally {
     client.release();
   }
+}
+
+/** Applies the numbered migrations that the database lacks, all or none, and returns their names. */
+export function migrate(server: Server, directory: string = MIGRATIONS): Promise<string[]> {
+  return exclusively(server, async (query) => {
+    await query(`
+      create schema if not exists sluice;
+      create table if not exists sluice.migrations (name text primary key, applied_at timestamptz not null default now())`);
+    const names = await lacking(await query<{ name: string }>(APPLIED), directory);
+    for (const name of names) {
+      await query(await readFile(join(directory, name), 'utf8'));
+      await query('insert into sluice.migrations (name) values ($1)', [name]);
+    }
+    return names;
+  });
+}
+
+/** Throws unless the database has exactly this release's migrations. A service may ask this, though it cannot migrate. */
+export async function requireCurrentSchema(db: Database): Promise<void> {
+  const [missing] = await lacking(await db.query<{ name: string }>(PLATFORM, APPLIED), MIGRATIONS);
+  if (missing) throw new Error(`The database lacks the migration ${missing}. Run "sluice migrate" as its owner.`);
 }

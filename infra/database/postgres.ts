@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { Problem } from '#contracts/problems';
 import type { Logger } from '../log.ts';
 import { repeat } from '../repeat.ts';
 import type { Server } from './database.ts';
@@ -30,7 +31,14 @@ export function createPool(config: pg.PoolConfig, settings: Record<string, strin
 
 export async function connectPostgres(url: string, log: Logger): Promise<Server> {
   const pool = createPool(
-    { connectionString: url, max: 16, connectionTimeoutMillis: 10_000, query_timeout: 30_000, keepAlive: true },
+    {
+      connectionString: url,
+      max: 16,
+      connectionTimeoutMillis: 10_000,
+      query_timeout: 30_000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 2000,
+    },
     // A paused process must not hold a tenant's lock for long.
     { synchronous_commit: 'on', idle_in_transaction_session_timeout: '3s', lock_timeout: '10s' },
     log,
@@ -48,7 +56,8 @@ export async function connectPostgres(url: string, log: Logger): Promise<Server>
     await syncClock();
   } catch (error) {
     await pool.end();
-    throw new Error(
+    throw new Problem(
+      'unavailable',
       `Cannot connect to the database: ${(error as Error).message || (error as NodeJS.ErrnoException).code}`,
     );
   }

@@ -14,7 +14,9 @@ begin
       execute format('grant %I to current_user', 'sluice_' || service);
     end if;
     execute format('create schema %I', service);
-    execute format('grant usage on schema %I to %I', service, 'sluice_' || service);
+    execute format('grant usage on schema sluice, %I to %I', service, 'sluice_' || service);
+    -- Each service checks that the database is of its own release.
+    execute format('grant select on sluice.migrations to %I', 'sluice_' || service);
   end loop;
 end $$;
 

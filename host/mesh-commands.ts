@@ -1,0 +1,31 @@
+// The commands that an operator runs once beside a mesh.
+import { readFile } from 'node:fs/promises';
+import { migrate } from '#infra/database/migrate';
+import { connectPostgres } from '#infra/database/postgres';
+import { joinBus } from '#infra/deploy/join-bus';
+import { applyLogins, type Login } from '#infra/deploy/logins';
+import { required, withSecretFiles } from '#infra/deploy/secret-settings';
+import { createLogger } from '#infra/log';
+import { print } from '../clients/cli/output.ts';
+import { operatorToken } from './operator-token.ts';
+
+export async function migrateAsOwner(options: { logins?: string }): Promise<void> {
+  const logins: Login[] | undefined = options.logins && JSON.parse(await readFile(options.logins, 'utf8'));
+  const server = await connectPostgres(required(withSecretFiles(process.env), 'DATABASE_URL'), createLogger());
+  try {
+    const applied = await migrate(server);
+    if (logins) await applyLogins(server, logins);
+    print(...applied.map((name) => `Applied ${name}`), 'The database is up to date.');
+  } finally {
+    await server.close();
+  }
+}
+
+export async function printOperatorToken({ lifetimeMs }: { lifetimeMs: number }): Promise<void> {
+  const bus = await joinBus('gateway', withSecretFiles(process.env), createLogger());
+  try {
+    print((await operatorToken({ bus }, lifetimeMs)).token);
+  } finally {
+    await bus.close();
+  }
+}

@@ -1,0 +1,121 @@
+// `sluice serve`: one replica's life. It waits for what it stands on, works until it is told to stop, and drains.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Service } from '#contracts/bus';
+import { Problem } from '#contracts/problems';
+import { PLATFORM } from '#infra/database/database';
+import { NewerDatabase, requireCurrentSchema } from '#infra/database/migrate';
+import { serveHealth } from '#infra/deploy/health';
+import { withSecretFiles } from '#infra/deploy/secret-settings';
+import { createLogger, type Logger } from '#infra/log';
+import { startTelemetry } from '#infra/telemetry/start';
+import { print } from '../clients/cli/output.ts';
+import { Client } from '../clients/sdk/client.ts';
+import { firstSignInLines } from './first-sign-in.ts';
+import { operatorToken } from './operator-token.ts';
+import { explainListening, interruption } from './process.ts';
+import { isServable, type Replica, startReplica } from './replica.ts';
+
+const RETRY_MS = 200;
+const PROBE_MS = 2000;
+const SCHEMA_CHECK_MS = 2000;
+/** How long the process may outlast its drain, when a server that it is leaving does not answer. */
+const LAST_WORDS_MS = 10_000;
+
+interface ServeOptions {
+  host: string;
+  port: number;
+  healthPort: number;
+  drainMs: number;
+}
+
+/** Resolves to whether the whole time passed. */
+function pause(ms: number, signal: AbortSignal): Promise<boolean> {
+  return sleep(ms, true, { signal }).catch(() => false);
+}
+
+/** Tries until whatever was unavailable answers, saying once what it waits for. Undefined if it is stopped first. */
+async function patiently<Result>(
+  attempt: () => Promise<Result>,
+  stopping: AbortSignal,
+  say: (reason: string) => void,
+): Promise<Result | undefined> {
+  let said: string | undefined;
+  do {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Problem && error.code === 'unavailable')) throw error;
+      if (error.message !== said) say(error.message);
+      said = error.message;
+    }
+  } while (await pause(RETRY_MS, stopping));
+  return undefined;
+}
+
+async function obstacleOf(service: Service, { bus, db }: Replica): Promise<string | undefined> {
+  // A gateway with no bus can still cancel, replay and deny.
+  if (!bus.connected && service !== 'gateway') return 'no bus';
+  const answers = db?.query(PLATFORM, 'select').then(Boolean, () => false) ?? true;
+  return (await Promise.race([answers, sleep(PROBE_MS, false, { ref: false })])) ? undefined : 'no database';
+}
+
+/** Resolves when it is time to stop, and throws if a newer release migrates the database first. */
+function watchSchema({ db }: Replica, stopping: AbortSignal): Promise<void> {
+  const refuseNewer = async (): Promise<void> => db && requireCurrentSchema(db);
+  return new Promise((resolve, reject) => {
+    void (async () => {
+      // No check is waited for: a database that hangs must not delay a stop.
+      while (await pause(SCHEMA_CHECK_MS, stopping)) {
+        refuseNewer().catch((error: unknown) => error instanceof NewerDatabase && reject(error));
+      }
+      resolve();
+    })();
+  });
+}
+
+async function offerFirstSignIn(replica: Replica, url: string, stopping: AbortSignal, log: Logger): Promise<void> {
+  const ask = async (): Promise<string[]> =>
+    firstSignInLines(new Client({ url, token: (await operatorToken(replica)).token }));
+  try {
+    print(...((await patiently(ask, stopping, (reason) => log.debug({ reason }, 'sign-in is not ready'))) ?? []));
+  } catch (err) {
+    if (!stopping.aborted) log.warn({ err }, 'no first sign-in link could be made');
+  }
+}
+
+export async function serve(service: Service, { host, port, healthPort, drainMs }: ServeOptions): Promise<void> {
+  if (!isServable(service)) throw new Error(`This release has no ${service} service.`);
+  const env = withSecretFiles(process.env);
+  const stopTelemetry = await startTelemetry(service, env);
+  const log = createLogger().child({ service });
+  const ending = new AbortController();
+  const stopping = ending.signal;
+  interruption().addEventListener('abort', () => ending.abort());
+  stopping.addEventListener('abort', () => setTimeout(() => process.exit(1), drainMs + LAST_WORDS_MS).unref());
+
+  let replica: Replica | undefined;
+  let health: Awaited<ReturnType<typeof serveHealth>> | undefined;
+  try {
+    health = await serveHealth({ host, port: healthPort }, async () => {
+      if (stopping.aborted) return 'draining';
+      return replica ? obstacleOf(service, replica) : 'starting';
+    }).catch(explainListening('--health-port'));
+    replica = await patiently(
+      () => startReplica(service, { host, port }, env, log),
+      stopping,
+      (reason) => log.warn({ reason }, 'waiting to start'),
+    ).catch(explainListening('--port'));
+    if (!replica) return;
+
+    print(
+      `The ${service} service is ready${replica.url ? ` at ${replica.url}` : ''}, with health on port ${health.port}`,
+    );
+    if (replica.url) void offerFirstSignIn(replica, replica.url, stopping, log);
+    await watchSchema(replica, stopping);
+  } finally {
+    ending.abort();
+    await replica?.stop(drainMs);
+    health?.close();
+    await stopTelemetry();
+  }
+}

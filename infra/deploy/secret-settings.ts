@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+
+/** The settings that hold a secret. `SLUICE_MASTER_KEY_FILE` is not among them: a master key is only ever a file. */
+const SECRET_FILE =
+  /^(DATABASE_URL|NATS_URL(?:_[A-Z]+)?|NATS_NKEY|VAULT_TOKEN|OTEL_\w+_HEADERS|SLUICE_\w*(?:SECRET|TOKEN))_FILE$/;
+
+/** A copy of `env` in which each secret given as `NAME_FILE` is under `NAME`. The process's environment never holds it. */
+export function withSecretFiles(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const settings = { ...env };
+  for (const [variable, path] of Object.entries(env)) {
+    const name = SECRET_FILE.exec(variable)?.[1];
+    if (!name || !path) continue;
+    if (env[name]) throw new Error(`Set ${name} or ${variable}, not both.`);
+    try {
+      settings[name] = readFileSync(path, 'utf8').trim();
+    } catch (cause) {
+      throw new Error(`Cannot read ${variable}: ${(cause as Error).message}`, { cause });
+    }
+    // An empty DATABASE_URL would quietly choose the embedded database.
+    if (!settings[name]) throw new Error(`${variable} names an empty file: ${path}`);
+    delete settings[variable];
+  }
+  return settings;
+}
+
+export function required(env: NodeJS.ProcessEnv, secret: string): string {
+  const value = env[secret];
+  if (!value) throw new Error(`Set ${secret} or ${secret}_FILE.`);
+  return value;
+}
