@@ -9,7 +9,8 @@ import { install } from './programs.ts';
 export const SPECS = packageFile('tla');
 
 const TLC_VERSION = '1.1.0';
-const TIMEOUT_MS = 10 * 60_000;
+/** Without a guard, a model may have no end of states. A search that is cut short is an error. */
+const TIMEOUT_MS = 5 * 60_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** TLC's exit codes for a violated invariant and a violated temporal property. Its errors have others. */
 const VIOLATIONS: unknown[] = [12, 13];
