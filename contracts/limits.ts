@@ -32,6 +32,8 @@ export const limits = {
   trustedValuesPerResult: 1000,
   queuedStepsPerTenant: 5000,
   queuedBytesPerTenant: 256 * MiB,
+  rateDenialBurst: 1000,
+  rateDenialsPerSecond: 100,
   dispatchAttempts: 3,
 
   defaultToolTimeoutMs: 30 * SECOND,

@@ -1,11 +1,13 @@
 // The programs that the full suite and the benchmark need, installed under .tools.
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '#contracts/json';
 import { packageFile } from '#infra/package-file';
 
-const TOOLS = packageFile('.tools');
+mkdirSync(packageFile('.tools'), { recursive: true });
+// What is installed records its own path, so a link to the folder must not count as another.
+const TOOLS = realpathSync(packageFile('.tools'));
 const CORE = ['conda', 'postgresql=18', 'pgvector', 'opa=1.17.0'] as const;
 const DEPLOYMENT = ['conda-deployment', 'vault', 'caddy', 'docker-compose'] as const;
 /** Each program's folder, and the packages installed together there. */

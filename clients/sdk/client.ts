@@ -13,6 +13,8 @@ export interface ClientOptions {
   token: string;
   /** Only the operator needs this. Every other token names its tenant. */
   tenant?: string;
+  /** How long to wait for each answer. By default, for as long as the server takes. */
+  timeoutMs?: number;
 }
 
 /** Any operation of the public API, by its id. A refusal is thrown as a `Problem`. */
@@ -37,7 +39,7 @@ export class Client {
     { params, query, body, idempotencyKey }: Partial<InputOf<Id>> = {},
   ): Promise<Response> {
     const { method, path }: Operation = operations[id];
-    const { url: base, token, tenant } = this.options;
+    const { url: base, token, tenant, timeoutMs } = this.options;
     const url = new URL(
       base.replace(/\/$/, '') + path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(Object(params)[name])),
     );
@@ -54,6 +56,7 @@ export class Client {
         ...(body && { 'content-type': 'application/json' }),
       },
       body: body && JSON.stringify(body),
+      signal: timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs),
     }).catch((cause: Error) => {
       throw new Error(`Cannot reach Sluice at ${base}: ${((cause.cause ?? cause) as Error).message}`, { cause });
     });

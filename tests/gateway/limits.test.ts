@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { limits } from '#contracts/limits';
 import { ok } from '../support/api.ts';
 import { useSluice } from '../support/sluice.ts';
 
@@ -201,4 +202,22 @@ test('a runaway agent cannot fill the disk with denied calls', async () => {
   await statuses(Array(6).fill([run, { text: 'x'.repeat(4_000_000) }, 'shop.nothing']));
   const kept = await sluice.sql('select from gateway.payloads where tenant = $1 and length(sealed) > 1e6', [tenant.id]);
   expect([kept.length, (await tenant.events('effect.denied')).length]).toEqual([4, 6]);
+});
+
+test('an agent that floods a rate limit is paced before the gate, and the others of its tenant are not', async () => {
+  const spies = [
+    vi.spyOn(limits, 'rateDenialBurst', 'get').mockReturnValue(5),
+    vi.spyOn(limits, 'rateDenialsPerSecond', 'get').mockReturnValue(0.01),
+  ];
+  onTestFinished(() => spies.map((spy) => spy.mockRestore()));
+  const tenant = await sluice.tenant({ limits: [{ per: 'run', window: '1h', max: 1 }] });
+  const [flooder, other] = [await tenant.run(), await tenant.run()];
+  expect(await statuses(Array(8).fill([flooder, {}]))).toEqual([200, ...Array(7).fill(429)]);
+
+  const codes = (await Promise.all(Array.from({ length: 100 }, () => flooder.call('shop.refund')))).map(
+    ({ body }) => body.code,
+  );
+  expect(codes).toContain('overloaded');
+  expect(await statuses([[other, {}]])).toEqual([200]);
+  expect((await tenant.events('effect.denied')).length).toBeLessThan(107);
 });

@@ -5,7 +5,7 @@ import type { Pass } from './pass.ts';
 
 export function budget({ state, charges }: Pass): Refusal | undefined {
   for (const charge of charges) {
-    const { name, max, sum, window } = charge.limit;
+    const { name, max, sum, window, windowMs } = charge.limit;
 
     if ('needs' in charge) {
       return { code: 'not_countable', rule: name, reason: `The limit ${name} needs ${charge.needs}.` };
@@ -18,6 +18,7 @@ export function budget({ state, charges }: Pass): Refusal | undefined {
       rule: name,
       reason: `The limit ${name} allows ${max} ${sum ? `of ${sum}` : 'calls'}${window ? ` in ${window}` : ''}, and has no room for this call.`,
       retryAfterSeconds: resetsAt && Math.ceil((resetsAt - state.now) / 1000),
+      perSecond: windowMs && !sum ? (1000 * max) / windowMs : undefined,
       exhausts: used.gte(max) ? charge.wholeRun : undefined,
     };
   }

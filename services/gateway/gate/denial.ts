@@ -1,8 +1,13 @@
 import { Problem, type ProblemDocument } from '#contracts/problems';
 import type { Denial } from '#contracts/views';
 
-/** Why a control objects. `exhausts` names a run that has no room left in a limit on the whole of it. */
-export type Refusal = Omit<Denial, 'control'> & { exhausts?: string };
+/** Why a control objects. */
+export interface Refusal extends Omit<Denial, 'control'> {
+  /** A run that has used up a limit on the whole of it. */
+  exhausts?: string;
+  /** How many calls a second the limit that objects allows, if it is a rate. */
+  perSecond?: number;
+}
 
 /** Whether the denial will soon pass by itself: a part of Sluice is down, or a limit's window is about to reopen. */
 export function isPassing({ retryAfterSeconds }: Denial): boolean {

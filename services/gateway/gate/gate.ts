@@ -5,6 +5,7 @@ import type { Step } from '../state/lane.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { EffectRow } from '../state/rows.ts';
 import { problemOf } from './denial.ts';
+import { Floods } from './floods.ts';
 import { observe } from './observe.ts';
 import { effectIdOf, newProposal, type Proposal, recordedCallOf } from './proposal.ts';
 import { type GateSetting, type Passage, propose, redeem } from './steps.ts';
@@ -17,6 +18,7 @@ export class Gate {
   readonly #lanes: Lanes;
   readonly #dispatcher: Dispatcher;
   readonly #setting: GateSetting;
+  readonly #floods = new Floods();
 
   constructor(lanes: Lanes, dispatcher: Dispatcher, setting: GateSetting) {
     this.#lanes = lanes;
@@ -32,6 +34,7 @@ export class Gate {
     tool: string,
     args: JsonObject,
   ): Promise<{ effect: EffectRow; sent: boolean }> {
+    this.#floods.requireTurn(tenant, proposer.tokenId);
     const proposal = newProposal(proposer, effectIdOf(tenant, proposer, key), tool, args);
     this.#dispatcher.requireRoom(tenant, proposal.argsText.length);
     const passage = await this.#cross(
@@ -40,8 +43,11 @@ export class Gate {
       proposal.argsText.length,
     );
     observe(tenant, proposal, passage);
-    if ('denial' in passage) throw problemOf(passage.denial, { covenantVersion: passage.covenantVersion });
-    return { effect: passage.effect, sent: passage.admitted !== undefined };
+    if ('effect' in passage) return { effect: passage.effect, sent: passage.admitted !== undefined };
+
+    const { denial, covenantVersion } = passage;
+    if (denial.perSecond !== undefined) this.#floods.noteRateDenial(tenant, proposer.tokenId, denial.perSecond);
+    throw problemOf(denial, { covenantVersion });
   }
 
   /** Any gateway may call this for any approval, any number of times. A grant is spent in the admission's commit. */

@@ -9,7 +9,7 @@ import type { TenantState } from '../state/tenant-state.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { requireUnrevoked } from './1-authentication.ts';
 import { firstDenial } from './controls.ts';
-import { isPassing } from './denial.ts';
+import { isPassing, type Refusal } from './denial.ts';
 import { type Outside, Pass } from './pass.ts';
 import { fingerprintOf, type Proposal } from './proposal.ts';
 import { type Admitted, admit, attemptOf, deny, park } from './verdicts.ts';
@@ -19,7 +19,8 @@ export interface GateSetting {
   leaseMs: number;
 }
 
-export type Passage = { denial: Denial; covenantVersion: number } | { effect: EffectRow; admitted?: Admitted };
+export type Passage =
+  { denial: Denial & Refusal; covenantVersion: number } | { effect: EffectRow; admitted?: Admitted };
 
 function cross(pass: Pass, leaseMs: number): Passage {
   const { state, proposal, grant } = pass;

@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { limits } from '#contracts/limits';
+import type { Client } from '../clients/sdk/client.ts';
+import type { Child } from '../scripts/child.ts';
+import type { Mesh } from '../scripts/mesh.ts';
+import type { Random } from './random.ts';
+import { type Tenant, TOOL } from './tenant.ts';
+
+export interface Fault {
+  target: Child;
+  kind: 'killed' | 'paused';
+  forMs: number;
+}
+
+/** Every process is killed and paused, in a random order. A short plan has one fault for each kind of process. */
+export function planFaults({ processes }: Mesh, random: Random, short: boolean): Fault[] {
+  const brief = (target: Child, kind: Fault['kind']): Fault => ({
+    target,
+    kind,
+    forMs: random.between(200, short ? 1500 : 4000),
+  });
+  const firsts = processes.filter(({ name }) => !name.endsWith('-2'));
+  if (short) return random.shuffled(firsts.map((target) => brief(target, random.pick(['killed', 'paused']))));
+
+  const outlastingLeases = firsts
+    .filter(({ name }) => /gateway|executor|nats|postgres/.test(name))
+    .map((target): Fault => ({ target, kind: 'paused', forMs: limits.leaseMs + 2000 }));
+  return random.shuffled([
+    ...processes.flatMap((target) => [brief(target, 'killed'), brief(target, 'paused')]),
+    ...outlastingLeases,
+  ]);
+}
+
+/** Uses every service through one gateway: identity and policy to open a run, an executor, and evidence. */
+async function probe(admin: Client): Promise<void> {
+  const { id: runId, token } = await admin.call('openRun', { body: { request: 'probe' } });
+  const args = { name: `probe-${randomUUID()}`, amount: 0, delayMs: 0, answer: 'ok' };
+  const { state } = await admin
+    .with({ token })
+    .call('proposeEffect', { body: { tool: TOOL, args }, idempotencyKey: 'probe' });
+  if (state !== 'SUCCEEDED') throw new Error(state);
+  await admin.call('getCheckpoint');
+  await admin.call('cancelRun', { params: { runId } });
+}
+
+export async function untilServing({ admins }: Tenant): Promise<void> {
+  const deadline = Date.now() + 60_000;
+  await Promise.all(
+    admins.map(async (admin) => {
+      while (true) {
+        const failure = await probe(admin.with({ timeoutMs: 1000 })).catch((error: unknown) => error);
+        if (!failure) return;
+        if (Date.now() > deadline) throw new Error('Service did not come back.', { cause: failure });
+        await sleep(50);
+      }
+    }),
+  );
+}
+
+/** Returns how long it was from the restart or the resume until both gateways were serving again. */
+export async function inflict({ target, kind, forMs }: Fault, probed: Tenant): Promise<number> {
+  await (kind === 'killed' ? target.kill() : target.pause());
+  await sleep(forMs);
+  const healedAt = Date.now();
+  await (kind === 'killed' ? target.start() : target.resume());
+  await untilServing(probed);
+  return Date.now() - healedAt;
+}
+
+/** With nothing left but Postgres and one gateway, itself restarted meanwhile. */
+export async function cancelsAlone(mesh: Mesh, tenant: Tenant): Promise<boolean> {
+  const [admin] = tenant.admins as [Client];
+  const { id: runId } = await admin.call('openRun', { body: { request: 'alone' } });
+  const others = mesh.processes.filter(({ name }) => name !== 'postgres');
+  await Promise.all(others.map((other) => other.kill()));
+
+  const gateway = others.find(({ name }) => name === 'gateway-1') as Child;
+  const started = gateway.start();
+  let state: string | undefined;
+  for (const deadline = Date.now() + 15_000; !state && Date.now() < deadline; await sleep(100)) {
+    state = await admin.call('cancelRun', { params: { runId } }).then(
+      (run) => run.state,
+      () => undefined,
+    );
+  }
+  await Promise.all([started, ...others.filter((other) => other !== gateway).map((other) => other.start())]);
+  await untilServing(tenant);
+  return state === 'CANCELLED';
+}
