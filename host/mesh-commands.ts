@@ -4,10 +4,16 @@ import { migrate } from '#infra/database/migrate';
 import { connectPostgres } from '#infra/database/postgres';
 import { joinBus } from '#infra/deploy/join-bus';
 import { applyLogins, type Login } from '#infra/deploy/logins';
+import { provision } from '#infra/deploy/provision';
 import { required, withSecretFiles } from '#infra/deploy/secret-settings';
 import { createLogger } from '#infra/log';
 import { print } from '../clients/cli/output.ts';
 import { operatorToken } from './operator-token.ts';
+
+export async function makeSecrets(directory: string, database: URL): Promise<void> {
+  await provision(directory, database);
+  print(`The secrets are in ${directory}. Give each party its own folder and no other.`);
+}
 
 export async function migrateAsOwner(options: { logins?: string }): Promise<void> {
   const logins: Login[] | undefined = options.logins && JSON.parse(await readFile(options.logins, 'utf8'));

@@ -1,10 +1,10 @@
 // What `up` and `serve` share as processes.
 
 /** Aborted by the first SIGINT or SIGTERM. From this call on, neither ends the process by itself. */
-export function interruption(): AbortSignal {
+export function interruption(): AbortController {
   const controller = new AbortController();
   process.on('SIGINT', () => controller.abort()).on('SIGTERM', () => controller.abort());
-  return controller.signal;
+  return controller;
 }
 
 /** Rethrows an error, naming the option to change if it says that a port is taken. */

@@ -4,7 +4,7 @@ import type { Service } from '#contracts/bus';
 import { Problem } from '#contracts/problems';
 import { PLATFORM } from '#infra/database/database';
 import { NewerDatabase, requireCurrentSchema } from '#infra/database/migrate';
-import { serveHealth } from '#infra/deploy/health';
+import { type HealthServer, serveHealth } from '#infra/deploy/health';
 import { withSecretFiles } from '#infra/deploy/secret-settings';
 import { createLogger, type Logger } from '#infra/log';
 import { startTelemetry } from '#infra/telemetry/start';
@@ -17,7 +17,7 @@ import { isServable, type Replica, startReplica } from './replica.ts';
 
 const RETRY_MS = 200;
 const PROBE_MS = 2000;
-const SCHEMA_CHECK_MS = 2000;
+const SCHEMA_CHECK_MS = 1000;
 /** How long the process may outlast its drain, when a server that it is leaving does not answer. */
 const LAST_WORDS_MS = 10_000;
 
@@ -60,17 +60,16 @@ async function obstacleOf(service: Service, { bus, db }: Replica): Promise<strin
 }
 
 /** Resolves when it is time to stop, and throws if a newer release migrates the database first. */
-function watchSchema({ db }: Replica, stopping: AbortSignal): Promise<void> {
-  const refuseNewer = async (): Promise<void> => db && requireCurrentSchema(db);
-  return new Promise((resolve, reject) => {
-    void (async () => {
-      // No check is waited for: a database that hangs must not delay a stop.
-      while (await pause(SCHEMA_CHECK_MS, stopping)) {
-        refuseNewer().catch((error: unknown) => error instanceof NewerDatabase && reject(error));
-      }
-      resolve();
-    })();
-  });
+async function watchSchema({ db }: Replica, stopping: AbortSignal): Promise<void> {
+  let refusal: NewerDatabase | undefined;
+  while (await pause(SCHEMA_CHECK_MS, stopping)) {
+    if (refusal) throw refusal;
+    if (!db) continue;
+    // It is not waited for: a database that hangs must not delay a stop.
+    requireCurrentSchema(db).catch((error: unknown) => {
+      if (error instanceof NewerDatabase) refusal = error;
+    });
+  }
 }
 
 async function offerFirstSignIn(replica: Replica, url: string, stopping: AbortSignal, log: Logger): Promise<void> {
@@ -88,13 +87,12 @@ export async function serve(service: Service, { host, port, healthPort, drainMs 
   const env = withSecretFiles(process.env);
   const stopTelemetry = await startTelemetry(service, env);
   const log = createLogger().child({ service });
-  const ending = new AbortController();
+  const ending = interruption();
   const stopping = ending.signal;
-  interruption().addEventListener('abort', () => ending.abort());
   stopping.addEventListener('abort', () => setTimeout(() => process.exit(1), drainMs + LAST_WORDS_MS).unref());
 
   let replica: Replica | undefined;
-  let health: Awaited<ReturnType<typeof serveHealth>> | undefined;
+  let health: HealthServer | undefined;
   try {
     health = await serveHealth({ host, port: healthPort }, async () => {
       if (stopping.aborted) return 'draining';

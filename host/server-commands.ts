@@ -52,7 +52,7 @@ export function addServerCommands(program: Command): void {
     .command('provision <dir>')
     .description("make a mesh's secrets, in a folder for each party, keeping those that exist")
     .requiredOption('--database <url>', 'postgres://OWNER@HOST/DATABASE, as the services will reach it')
-    .action(async (dir, { database }) => (await import('#infra/deploy/provision')).provision(dir, ownerUrl(database)));
+    .action(async (dir, { database }) => (await import('./mesh-commands.ts')).makeSecrets(dir, ownerUrl(database)));
 
   program
     .command('migrate')

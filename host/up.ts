@@ -42,7 +42,7 @@ export async function up({ data, host, port, config, example }: UpOptions): Prom
     cleanUps.push(platform.close);
     const { url, ground, stop } = await startAll(platform, { host, port }).catch(explainListening('--port'));
     cleanUps.push(stop);
-    const stopped = once(interruption(), 'abort');
+    const stopped = once(interruption().signal, 'abort');
 
     const record = join(data, SERVERS_FOLDER, `${new URL(url).port}.json`);
     const publish = async (): Promise<Client> => {

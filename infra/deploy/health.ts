@@ -2,11 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
+export interface HealthServer {
+  port: number;
+  close(): void;
+}
+
 /** `/healthz` says that the process runs. `/readyz` says whether it can work, and if not, what `obstacle` says. */
 export async function serveHealth(
   address: { host: string; port: number },
   obstacle: () => Promise<string | undefined>,
-): Promise<{ port: number; close(): void }> {
+): Promise<HealthServer> {
   const server = createServer(async ({ url }, response) => {
     const answer = (code: number, status: string): void =>
       void response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify({ status }));

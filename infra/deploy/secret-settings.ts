@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 
-/** The settings that hold a secret. `SLUICE_MASTER_KEY_FILE` is not among them: a master key is only ever a file. */
-const SECRET_FILE =
-  /^(DATABASE_URL|NATS_URL(?:_[A-Z]+)?|NATS_NKEY|VAULT_TOKEN|OTEL_\w+_HEADERS|SLUICE_\w*(?:SECRET|TOKEN))_FILE$/;
+/** The secrets that are read once. Those that rotate, the master key and Vault's token, are read at each use instead. */
+const SECRET_FILE = /^(DATABASE_URL|NATS_URL(?:_[A-Z]+)?|NATS_NKEY|SLUICE_\w+_SECRET)_FILE$/;
 
 /** A copy of `env` in which each secret given as `NAME_FILE` is under `NAME`. The process's environment never holds it. */
 export function withSecretFiles(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
