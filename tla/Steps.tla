@@ -111,7 +111,7 @@ Cross(t, call, nonce, grant) ==
   LET effect == t.effects[call.key]
       denied == IF grant THEN DenyParked(t, call.key) ELSE t
   IN  IF Guard("budget") /\ t.used + call.amount > Limit
-        THEN IF WholeRun /\ t.used >= Limit THEN StopRun(denied, "root", "fail") ELSE denied
+        THEN IF WholeRun /\ t.used >= Limit /\ ~FindClosed(t, call.run) THEN StopRun(denied, "root", "fail") ELSE denied
       ELSE IF Guard("approvedHash") /\ grant /\ effect.tool # t.tool THEN denied
       ELSE IF Guard("openRun") /\ FindClosed(t, call.run) THEN denied
       ELSE IF Guard("keyUnused") /\ ~grant /\ effect.state # "NONE" /\ effect.call # call THEN denied

@@ -221,3 +221,16 @@ test('an agent that floods a rate limit is paced before the gate, and the others
   expect(await statuses([[other, {}]])).toEqual([200]);
   expect((await tenant.events('effect.denied')).length).toBeLessThan(107);
 });
+
+test('a cancelled child cannot stop its parent by running into their limit', async () => {
+  const run = await (await sluice.tenant()).run({ limits: [{ max: 1 }] });
+  const child = await run.child();
+  await ok(child.cancel());
+  expect(
+    await statuses([
+      [run, {}],
+      [child, {}],
+    ]),
+  ).toEqual([200, 429]);
+  expect(await run.state()).toBe('RUNNING');
+});

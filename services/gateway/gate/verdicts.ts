@@ -9,7 +9,7 @@ import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
-import { deadlineOf, treeOf, updateTree, wake } from '../runs/tree.ts';
+import { deadlineOf, findClosed, treeOf, updateTree, wake } from '../runs/tree.ts';
 import type { Payload } from '../state/payload.ts';
 import type { EffectRow, Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -73,7 +73,9 @@ export function deny(pass: Pass, { exhausts, perSecond: _perSecond, ...denial }:
     const kept = keepsDenied(state, run, payload) ? payload : undefined;
     state.record({ type: 'effect.denied', actor, covenantVersion, ...call, ...recordedDenial(denial) }, kept);
   }
-  if (exhausts) stopRun(state, exhausts, { signal: 'fail', reason: 'limit', actor: SYSTEM });
+  // A run that is over has no say in its ancestors' fate.
+  if (exhausts && !findClosed(state, pass.run))
+    stopRun(state, exhausts, { signal: 'fail', reason: 'limit', actor: SYSTEM });
 }
 
 /** What parking and admitting both put in the event and in the row. */
