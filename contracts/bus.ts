@@ -12,7 +12,17 @@ import {
   SecretSummary,
 } from './dispatch.ts';
 import { identityCalls } from './identity.ts';
-import { Attestation, AttestRequest, Checkpoint, ConsistencyQuery, EventQuery, LedgerEntry, Proof } from './ledger.ts';
+import {
+  Attestation,
+  AttestRequest,
+  Checkpoint,
+  ConsistencyQuery,
+  EventQuery,
+  Handover,
+  LedgerEntry,
+  Proof,
+} from './ledger.ts';
+import { MasterKeys } from './operations/keys.ts';
 import { PolicyAnswer, PolicyQuestion, RoleAnswer, RoleQuestion } from './policy.ts';
 import { AnyObject, Nothing, Strict, TenantId } from './shapes.ts';
 
@@ -78,6 +88,8 @@ export const calls = {
   'evidence.events': { request: EventQuery, reply: Strict({ entries: Type.Array(LedgerEntry) }) },
   'evidence.consistency': { request: Strict({ tenant: TenantId, ...ConsistencyQuery.properties }), reply: Proof },
   'evidence.attest': { request: AttestRequest, reply: Attestation },
+  'evidence.next-key': { request: ofTenant, reply: Handover },
+  'evidence.master-keys': { request: Nothing, reply: MasterKeys },
 
   ...identityCalls,
 } as const satisfies Record<`${Service}.${string}`, Call>;

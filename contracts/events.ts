@@ -4,6 +4,7 @@ import { SettledState } from './dispatch.ts';
 import { Event } from './event.ts';
 import { identityEvents } from './identity.ts';
 import { digestOf, sha256 } from './json.ts';
+import { Handover } from './ledger.ts';
 import { Labels } from './policy.ts';
 import { ControlNumber, ProblemCode } from './problems.ts';
 import { AnyObject, Choice, Count, Id, Name, Sha256, Tagged, Timestamp, ToolName } from './shapes.ts';
@@ -32,6 +33,8 @@ export const EvidenceEvent = Tagged('type', [
   Event('tenant.suspended', { actor }),
   Event('tenant.resumed', { actor }),
   Event('tenant.deleted', { actor }),
+  /** Whatever the ledger said after `backupTime` is lost. */
+  Event('tenant.restored', { actor, backupTime: Timestamp }),
   Event('covenant.changed', { actor, covenantVersion: Count, payloadHash }),
   Event('connector.described', { connector: Name, tools: Count, payloadHash }),
   Event('secret.set', { actor, name: Name }),
@@ -39,6 +42,8 @@ export const EvidenceEvent = Tagged('type', [
   ...identityEvents,
   Event('account.reopened', { actor, account: Type.String() }),
   Event('evidence.exported', { actor, filter: AnyObject, disclosed: Type.Boolean() }),
+  /** Every checkpoint that covers this event, and no later rotation, is signed by `key`. */
+  Event('ledger.key_rotated', { actor, ...Handover.properties }),
 
   Event('run.opened', {
     runId,

@@ -13,6 +13,10 @@ export const Checkpoint = Strict({
 });
 export type Checkpoint = Static<typeof Checkpoint>;
 
+/** A ledger passes from one verifier key to the next. `handover` is a note, signed by the first, that names the second. */
+export const Handover = Strict({ previousKey: Type.String(), key: Type.String(), handover: Type.String() });
+export type Handover = Static<typeof Handover>;
+
 export const EventFilter = Strict({
   runId: Type.Optional(Id),
   /** The keyed hash, as events carry it. */
@@ -78,8 +82,13 @@ export const ExcerptEntry = Strict({
 });
 export type ExcerptEntry = Static<typeof ExcerptEntry>;
 
-/** `digest` is the SHA-256 of every earlier line of the excerpt, each followed by one line feed. */
-export const AttestRequest = Strict({ tenant: TenantId, digest: Sha256 });
+export const AttestRequest = Strict({
+  tenant: TenantId,
+  /** The SHA-256 of every earlier line of the excerpt, each followed by one line feed. */
+  digest: Sha256,
+  /** The key of the excerpt's checkpoint, which may have been replaced since the export began. */
+  key: Type.Optional(Type.String()),
+});
 
 /** The last line of an excerpt: a signed note over that digest, so that no line can be dropped or added unseen. */
 export const Attestation = Strict({ attestation: Type.String() });

@@ -9,6 +9,7 @@ function linesOf(result: Verification): string[] {
   return [
     `Sound: ${events} of the ${size} events in the ledger of ${tenant}.`,
     `Runs: ${counts.runs}. Calls admitted: ${counts.admitted}, denied: ${counts.denied}, parked: ${counts.parked}. Approvals granted: ${counts.granted}.`,
+    `Signed by: ${result.key}`,
     '',
     'Shown:',
     ...shown.map((sentence) => `  ${sentence}`),

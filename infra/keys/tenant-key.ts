@@ -4,7 +4,7 @@ import { deriveKey, type MasterKey } from './master-key.ts';
 
 /**
  * The middle of the envelope. The master key wraps one key per tenant, and that wraps a data key for each purpose and
- * person. Deleting a data key erases what it sealed, and changing the master key rewraps only the tenant keys.
+ * person. Deleting a data key erases what it sealed.
  */
 export class TenantKey {
   readonly wrapped: string;

@@ -1,10 +1,10 @@
-import type { Checkpoint } from '#contracts/ledger';
+import type { Checkpoint, Handover } from '#contracts/ledger';
 import { notFound } from '#contracts/problems';
 import { byteaArray } from '#infra/database/arrays';
 import type { Database } from '#infra/database/database';
 import { Frontier, type Hash, hashesIn } from './proof/merkle.ts';
 import { checkpointText, originOf } from './proof/statements.ts';
-import type { SignerOf } from './signers.ts';
+import type { Signers } from './signers.ts';
 import { TileGrowth } from './tiles.ts';
 
 /** Bounds how long one fold holds a connection, and the event loop. */
@@ -17,15 +17,18 @@ const SIZES = `
 // Leaves are hashed where they lie: one value comes back, not a row for each event. The bounds on seq are plain
 // columns because, under row-level security, an expression may be kept from the index.
 const READ = `
-  select heads.size as committed, signed, target, coalesce(peaks, '{}') as peaks, note, (
-    select coalesce(string_agg(sha256('\\x00'::bytea || convert_to(line, 'UTF8')), '' order by seq), '')
-    from evidence.events where seq >= signed and seq < target
-  ) as leaves
+  select heads.size as committed, signed, target, coalesce(peaks, '{}') as peaks, note, key, leaves, rotations
   from evidence.heads left join evidence.folded using (tenant) left join evidence.checkpoints using (tenant),
-    coalesce(folded.size, 0) as signed, least(heads.size, signed + ${FOLD_EVENTS}) as target
+    coalesce(folded.size, 0) as signed, least(heads.size, signed + ${FOLD_EVENTS}) as target,
+    lateral (
+      select coalesce(string_agg(sha256('\\x00'::bytea || convert_to(line, 'UTF8')), '' order by seq), '') as leaves,
+        array_agg(line order by seq) filter (where type = 'ledger.key_rotated') as rotations
+      from evidence.events where seq >= signed and seq < target
+    ) as added
   where tenant = $1`;
 
-// Writes everything or nothing: nothing if another replica has moved the tree on since it was read.
+// Writes everything or nothing: nothing if another replica has moved the tree on since it was read. A change of
+// key erases every seed but the new one and the one that it replaces, which exports under way still need.
 const WRITE = `
   with moved as (
     insert into evidence.folded (size) values ($2)
@@ -35,9 +38,11 @@ const WRITE = `
     insert into evidence.tiles (level, index, hashes)
     select added.* from moved, unnest($5::smallint[], $6::bigint[], $7::bytea[]) as added
     on conflict (tenant, level, index) do update set hashes = tiles.hashes || excluded.hashes
+  ), erased as (
+    delete from evidence.signing_keys using moved where $8::text <> $9::text and key not in ($8, $9)
   )
-  insert into evidence.checkpoints (peaks, note) select $3, $4 from moved
-  on conflict (tenant) do update set peaks = excluded.peaks, note = excluded.note
+  insert into evidence.checkpoints (peaks, note, key) select $3, $4, $9 from moved
+  on conflict (tenant) do update set peaks = excluded.peaks, note = excluded.note, key = excluded.key
   returning true`;
 
 interface Sizes {
@@ -50,7 +55,9 @@ interface Backlog extends Sizes {
   target: number;
   peaks: Hash[];
   note: string | null;
+  key: string | null;
   leaves: Buffer;
+  rotations: string[] | null;
 }
 
 interface Folded {
@@ -66,12 +73,12 @@ interface Folded {
  */
 export class Folder {
   readonly #db: Database;
-  readonly #signerOf: SignerOf;
+  readonly #signers: Signers;
   readonly #folding = new Map<string, Promise<Folded>>();
 
-  constructor(db: Database, signerOf: SignerOf) {
+  constructor(db: Database, signers: Signers) {
     this.#db = db;
-    this.#signerOf = signerOf;
+    this.#signers = signers;
   }
 
   async sizes(tenant: string): Promise<Sizes> {
@@ -97,9 +104,9 @@ export class Folder {
   }
 
   async #fold(tenant: string): Promise<Folded> {
-    const signer = await this.#signerOf(tenant);
     const [backlog] = await this.#db.query<Backlog>(tenant, READ, [tenant]);
-    const { committed, signed, target, peaks, note, leaves } = backlog as Backlog;
+    const { committed, signed, target, peaks, note, key, leaves, rotations } = backlog as Backlog;
+    let signer = await (key ? this.#signers.get(tenant, key) : this.#signers.first(tenant));
     const tree = new Frontier(signed, peaks);
     const sign = (): Checkpoint => ({
       checkpoint: signer.sign(checkpointText({ origin: originOf(tenant), size: tree.size, root: tree.root() })),
@@ -119,9 +126,24 @@ export class Folder {
       throw new Error(`The ledger lacks events: it counts ${committed}, and ${signed} are signed.`);
     }
 
+    // The event is the rotation: a size has one key, as it has one root, whichever replica signs it.
+    for (const line of rotations ?? []) {
+      signer = await this.#signers.successor(tenant, signer, (JSON.parse(line) as Handover).key);
+    }
+
     const next = sign();
     const { levels, indexes, hashes } = growth.columns();
-    const values = [signed, tree.size, tree.peaks, next.checkpoint, levels, indexes, byteaArray(hashes)];
+    const values = [
+      signed,
+      tree.size,
+      tree.peaks,
+      next.checkpoint,
+      levels,
+      indexes,
+      byteaArray(hashes),
+      last.key,
+      next.key,
+    ];
     const stored = await this.#db.query(tenant, WRITE, values);
     return { checkpoint: stored.length > 0 ? next : undefined, more: tree.size < committed };
   }

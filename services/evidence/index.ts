@@ -1,12 +1,14 @@
 // The evidence service: it folds each tenant's events into a Merkle tree, signs it, and answers for what is in it.
 import { invalid, type Problem } from '#contracts/problems';
+import { PLATFORM } from '#infra/database/database';
+import { masterKeysOf } from '#infra/keys/in-use';
 import type { Ground, RunningService } from '#infra/service';
 import { Folder } from './folder.ts';
 import { consistencyPath, inclusionPath } from './proof/paths.ts';
 import { attestationText, originOf } from './proof/statements.ts';
 import { Prover } from './prover.ts';
 import { search } from './search.ts';
-import { openSigners } from './signers.ts';
+import { Signers } from './signers.ts';
 import { startSweeping } from './sweep.ts';
 
 function refuse(field: string, message: string): Problem {
@@ -15,8 +17,8 @@ function refuse(field: string, message: string): Problem {
 
 export async function startEvidence(ground: Ground): Promise<RunningService> {
   const { bus, db } = ground;
-  const signerOf = openSigners(ground);
-  const folder = new Folder(db, signerOf);
+  const signers = new Signers(ground);
+  const folder = new Folder(db, signers);
   const prover = new Prover(db);
 
   /** Afterwards the tree of that size is stored, so proofs can be read from it. */
@@ -46,11 +48,13 @@ export async function startEvidence(ground: Ground): Promise<RunningService> {
       return { proof: (await prover.prove(tenant, [consistencyPath(from, to)])).flat() };
     },
 
-    async 'evidence.attest'({ tenant, digest }) {
-      // No key is made for a tenant that has no ledger.
-      await folder.sizes(tenant);
-      return { attestation: (await signerOf(tenant)).sign(attestationText(originOf(tenant), digest)) };
+    async 'evidence.attest'({ tenant, digest, key }) {
+      const signer = await signers.get(tenant, key ?? (await folder.checkpoint(tenant)).key);
+      return { attestation: signer.sign(attestationText(originOf(tenant), digest)) };
     },
+
+    'evidence.next-key': async ({ tenant }) => signers.offer(tenant, (await folder.checkpoint(tenant)).key),
+    'evidence.master-keys': () => masterKeysOf((text) => db.query(PLATFORM, text)),
   });
   const stopSweeping = startSweeping(ground, folder);
 

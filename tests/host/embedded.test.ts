@@ -33,8 +33,16 @@ test('every commit is synced to disk', async () => {
   expect(syncs.mock.calls.length).toBeGreaterThanOrEqual(20);
 });
 
-test('a database is not opened with another master key', async () => {
-  fs.rmSync(join(dataDirectory, 'master.key'));
-  const { code, stderr } = await cli(['up', '--data', dataDirectory, '--port', '0']);
-  expect([code, stderr]).toEqual([1, expect.stringContaining('not the one that this database was made with')]);
+test('a database is not opened without its master key, or with another, and no key is made for it', async () => {
+  const keyFile = join(dataDirectory, 'master.key');
+  const up = () => cli(['up', '--data', dataDirectory, '--port', '0']);
+  fs.rmSync(keyFile);
+  expect(await up()).toMatchObject({ code: 1, stderr: expect.stringContaining('master.key is missing') });
+  expect(fs.existsSync(keyFile)).toBe(false);
+
+  fs.writeFileSync(keyFile, Buffer.alloc(32, 1).toString('base64'));
+  expect(await up()).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not the one that this database was made with'),
+  });
 });

@@ -26,8 +26,9 @@ create table evidence.folded (tenant text primary key, size bigint not null) wit
 call sluice.isolate('evidence.folded');
 call sluice.allow_sweep('evidence.folded');
 
--- The signed note for that tree, and the roots of its perfect subtrees, from which the next fold carries on.
-create table evidence.checkpoints (tenant text primary key, peaks text[] not null, note text not null)
+-- The signed note for that tree, its verifier key, and the roots of the tree's perfect subtrees, from which the next
+-- fold carries on.
+create table evidence.checkpoints (tenant text primary key, peaks text[] not null, note text not null, key text not null)
   with (fillfactor = 30);
 call sluice.isolate('evidence.checkpoints');
 
@@ -42,8 +43,10 @@ create table evidence.tiles (
 alter table evidence.tiles alter hashes set storage external;
 call sluice.isolate('evidence.tiles');
 
--- Each ledger's Ed25519 seed, wrapped by the evidence service's master key.
-create table evidence.signing_keys (tenant text primary key, wrapped text not null);
+-- A ledger's Ed25519 seeds, wrapped by the evidence service's master key, each under its verifier key: the one in
+-- force, the one before it, and any that were made to replace it. A ledger's first key replaces none.
+create table evidence.signing_keys (tenant text, key text, replaces text, wrapped text not null, primary key (tenant, key));
+create unique index on evidence.signing_keys (tenant) where replaces is null;
 call sluice.isolate('evidence.signing_keys');
 
 grant usage on schema evidence to sluice_gateway;
@@ -51,4 +54,4 @@ grant insert on evidence.events to sluice_gateway;
 grant select, insert, update on evidence.heads to sluice_gateway;
 grant select on evidence.events, evidence.heads to sluice_evidence;
 grant select, insert, update on evidence.folded, evidence.checkpoints, evidence.tiles to sluice_evidence;
-grant select, insert on evidence.signing_keys to sluice_evidence;
+grant select, insert, delete on evidence.signing_keys to sluice_evidence;

@@ -50,7 +50,22 @@ function parseSignature(line: string): Signature | undefined {
   return name && bytes.toString('base64') === base64 ? { name, bytes } : undefined;
 }
 
+/** Takes a note apart, and checks no signature. `what` names the note in a fault. */
+export function parseNote(note: string, what: string): { text: string; signatures: Signature[] } {
+  const blankLine = note.lastIndexOf('\n\n');
+  const signatures = note
+    .slice(blankLine + 2, -1)
+    .split('\n')
+    .map(parseSignature);
+  const printable = note.isWellFormed() && !/[^\n -\uffff]/.test(note);
+  if (blankLine < 0 || !note.endsWith('\n') || !printable || !signatures.every((line) => line !== undefined)) {
+    throw new Fault(`${what} is not a signed note.`);
+  }
+  return { text: note.slice(0, blankLine + 1), signatures };
+}
+
 export class NoteVerifier {
+  readonly verifierKey: string;
   readonly name: string;
   readonly #id: Buffer;
   readonly #key: KeyObject;
@@ -62,6 +77,7 @@ export class NoteVerifier {
     if (verifierKeyOf(name, publicKey) !== verifierKey) {
       throw new Fault('The key is damaged: its id is not that of its name and an Ed25519 public key.');
     }
+    this.verifierKey = verifierKey;
     this.name = name;
     this.#id = keyIdOf(name, publicKey);
     this.#key = createPublicKey({
@@ -70,26 +86,23 @@ export class NoteVerifier {
     });
   }
 
-  /** The text that this key signed. Other keys' signatures are counted, not checked. `what` names the note in a fault. */
-  open(note: string, what: string): { text: string; signatures: number } {
-    const blankLine = note.lastIndexOf('\n\n');
-    const text = note.slice(0, blankLine + 1);
-    const signatures = note
-      .slice(blankLine + 2, -1)
-      .split('\n')
-      .map(parseSignature);
-    const printable = note.isWellFormed() && !/[^\n -\uffff]/.test(note);
-    if (blankLine < 0 || !note.endsWith('\n') || !printable || !signatures.every((line) => line !== undefined)) {
-      throw new Fault(`${what} is not a signed note.`);
-    }
+  /** Whether the note bears a signature in this key's name and id, good or not. */
+  isNamedIn(note: string, what: string): boolean {
+    return parseNote(note, what).signatures.some((signature) => this.#isOwn(signature));
+  }
 
-    const own = signatures.filter(
-      ({ name, bytes }) => name === this.name && this.#id.equals(bytes.subarray(0, KEY_ID_BYTES)),
-    );
+  /** The text that this key signed. Other keys' signatures are counted, not checked. */
+  open(note: string, what: string): { text: string; signatures: number } {
+    const { text, signatures } = parseNote(note, what);
+    const own = signatures.filter((signature) => this.#isOwn(signature));
     if (own.length === 0) throw new Fault(`${what} is not signed by this key.`);
     if (!own.every(({ bytes }) => verify(null, Buffer.from(text), this.#key, bytes.subarray(KEY_ID_BYTES)))) {
       throw new Fault(`${what} does not match its signature.`);
     }
     return { text, signatures: signatures.length };
+  }
+
+  #isOwn({ name, bytes }: Signature): boolean {
+    return name === this.name && this.#id.equals(bytes.subarray(0, KEY_ID_BYTES));
   }
 }

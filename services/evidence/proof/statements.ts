@@ -1,4 +1,4 @@
-// The only two things that a ledger's key signs.
+// The only three things that a ledger's key signs.
 import { type Hash, isHash } from './merkle.ts';
 
 export interface TreeHead {
@@ -25,4 +25,9 @@ export function parseCheckpoint(text: string): TreeHead | undefined {
 /** Whatever the digest, this is no checkpoint: its first line is no ledger's origin, and its second is not a number. */
 export function attestationText(origin: string, digest: string): string {
   return `sluice:v1:evidence-attestation\n${origin}\n${digest}\n`;
+}
+
+/** The signer's word that `key` signs the ledger after it. Like an attestation, it cannot pass for a checkpoint. */
+export function handoverText(origin: string, key: string): string {
+  return `sluice:v1:ledger-key-handover\n${origin}\n${key}\n`;
 }

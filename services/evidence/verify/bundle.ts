@@ -1,7 +1,9 @@
+import type { EventOf } from '#contracts/events';
 import { Fault } from '../proof/fault.ts';
 import { Frontier, type Hash, leafHash } from '../proof/merkle.ts';
 import type { TreeHead } from '../proof/statements.ts';
 import { type Body, Findings } from './findings.ts';
+import type { KeyChain } from './key-chain.ts';
 import { isCanonical, parseEvent, parseJson } from './parse.ts';
 import { broken } from './story/broken.ts';
 import { Story } from './story/story.ts';
@@ -10,12 +12,15 @@ import { Story } from './story/story.ts';
 export class Bundle implements Body {
   readonly #head: TreeHead;
   readonly #older: TreeHead | undefined;
+  readonly #keys: KeyChain;
   readonly #tree = new Frontier();
   readonly #story = new Story('ledger');
   readonly #findings = new Findings();
   #rootAtOlder: Hash | undefined;
+  readonly #restores: EventOf<'tenant.restored'>[] = [];
 
-  constructor(head: TreeHead, older: TreeHead | undefined) {
+  constructor(head: TreeHead, older: TreeHead | undefined, keys: KeyChain) {
+    this.#keys = keys;
     this.#head = head;
     this.#older = older;
   }
@@ -23,6 +28,7 @@ export class Bundle implements Body {
   absorb(text: string): void {
     this.#tree.append(leafHash(text));
     if (this.#tree.size === this.#older?.size) this.#rootAtOlder = this.#tree.root();
+    this.#keys.follow(text);
   }
 
   examine(text: string): void {
@@ -33,6 +39,7 @@ export class Bundle implements Body {
     if (event.seq !== due) throw broken('EvidenceFirst', `event ${event.seq} stands where event ${due} is due`);
     this.#story.tell(event);
     this.#findings.count(event);
+    if (event.type === 'tenant.restored') this.#restores.push(event as EventOf<'tenant.restored'>);
   }
 
   authenticate(): void {
@@ -48,7 +55,10 @@ export class Bundle implements Body {
 
   conclude(): Findings {
     const { shown, notShown } = this.#findings;
-    shown.push(`The file is the whole ledger up to its checkpoint, unchanged, as this key signed it.`);
+    shown.push(`The file is the whole ledger up to its checkpoint, unchanged, as ${this.#keys.signer} signed it.`);
+    for (const { seq, time, backupTime } of this.#restores) {
+      notShown.push(`What happened from ${backupTime} to ${time}: event ${seq} records a restore from a backup.`);
+    }
     if (this.#older) shown.push(this.#extends(this.#older));
     else notShown.push('That the ledger was never rolled back or rewritten: check it against an older checkpoint.');
     this.#findings.told(this.#story);
@@ -56,14 +66,16 @@ export class Bundle implements Body {
   }
 
   #extends({ size, root }: TreeHead): string {
+    if (this.#rootAtOlder === root) return `Its first ${size} events are those that the older checkpoint covered.`;
+    const restore = this.#restores.findLast(({ seq }) => seq < size);
+    const said = restore && `Event ${restore.seq} records a restore from a backup of ${restore.backupTime}.`;
     if (size > this.#head.size) {
+      const cause = said ? `. ${said}` : ', or the two files are the wrong way round.';
       throw new Fault(
-        `The older checkpoint covers ${size} events and this bundle only ${this.#head.size}: the ledger was rolled back, or the two files are the wrong way round.`,
+        `The older checkpoint covers ${size} events and this bundle only ${this.#head.size}: the ledger was rolled back${cause}`,
       );
     }
-    if (this.#rootAtOlder !== root) {
-      throw new Fault(`The first ${size} events do not give the older checkpoint's root: the ledger was rewritten.`);
-    }
-    return `Its first ${size} events are those that the older checkpoint covered.`;
+    const cause = said ? `rolled back or rewritten. ${said}` : 'rewritten.';
+    throw new Fault(`The first ${size} events do not give the older checkpoint's root: the ledger was ${cause}`);
   }
 }

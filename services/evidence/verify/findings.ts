@@ -56,7 +56,7 @@ export class Findings {
 
 /** The check of everything below a file's header. */
 export interface Body {
-  /** Takes each line as it is, whatever it holds. */
+  /** Takes each line as it is, whatever it holds. It throws only at a change of key that cannot be trusted. */
   absorb(text: string): void;
   /** Reads the line just absorbed. It is not called again after it throws. */
   examine(text: string): void;

@@ -1,6 +1,6 @@
 import { BUNDLE_FORMAT, BundleHeader, EXCERPT_FORMAT, ExcerptHeader } from '#contracts/ledger';
 import { Fault } from '../proof/fault.ts';
-import type { NoteVerifier } from '../proof/note.ts';
+import { type NoteVerifier, parseNote } from '../proof/note.ts';
 import { originOf, parseCheckpoint, type TreeHead } from '../proof/statements.ts';
 import { fieldsOf, parseAs } from './parse.ts';
 
@@ -29,20 +29,18 @@ export function openOwnNote(key: NoteVerifier, note: string, what: string): stri
   return text;
 }
 
-function headIn(text: string, key: NoteVerifier, what: string): TreeHead {
+/** What a checkpoint claims. If the key is named in it, it must have signed; who else did is the caller's to find out. */
+export function headIn(note: string, key: NoteVerifier, what: string): TreeHead {
+  const { text } = key.isNamedIn(note, what) ? key.open(note, what) : parseNote(note, what);
   const head = parseCheckpoint(text);
   if (!head) throw new Fault(`${what} is signed, but is not a checkpoint.`);
   if (head.origin !== key.name) throw new Fault(`${what} is of ${head.origin}, but the key is that of ${key.name}.`);
   return head;
 }
 
-export function openCheckpoint({ tenant, checkpoint }: Header, key: NoteVerifier): TreeHead {
+export function headOf({ tenant, checkpoint }: Header, key: NoteVerifier): TreeHead {
   if (originOf(tenant) !== key.name) {
     throw new Fault(`The header names the tenant ${tenant}, but the key is that of ${key.name}.`);
   }
-  return headIn(openOwnNote(key, checkpoint, 'The checkpoint'), key, 'The checkpoint');
-}
-
-export function openOlderCheckpoint(note: string, key: NoteVerifier): TreeHead {
-  return headIn(key.open(note, 'The older checkpoint').text, key, 'The older checkpoint');
+  return headIn(checkpoint, key, 'The checkpoint');
 }

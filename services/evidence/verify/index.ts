@@ -6,7 +6,8 @@ import { NoteVerifier } from '../proof/note.ts';
 import { Bundle } from './bundle.ts';
 import { Excerpt } from './excerpt.ts';
 import type { Body, Counts } from './findings.ts';
-import { type Header, openCheckpoint, openOlderCheckpoint, parseHeader } from './header.ts';
+import { type Header, headIn, headOf, parseHeader } from './header.ts';
+import { KeyChain } from './key-chain.ts';
 import { LineReader } from './lines.ts';
 
 export { readCheckpointNote } from './older-file.ts';
@@ -14,7 +15,7 @@ export { readCheckpointNote } from './older-file.ts';
 const MAX_FAULT_LENGTH = 600;
 
 export interface VerifyOptions {
-  /** The ledger's verifier key. */
+  /** The ledger's verifier key. For a bundle, any earlier key of that ledger will do. */
   key: string;
   /** An older signed checkpoint, which the bundle must extend. */
   since?: string;
@@ -24,6 +25,8 @@ interface Sound {
   sound: true;
   tenant: string;
   format: Header['format'];
+  /** The key that signed the file, which is the one to keep. */
+  key: string;
   /** How many events the checkpoint covers, and how many the file holds. */
   size: number;
   events: number;
@@ -45,20 +48,23 @@ export type Verification = Sound | Unsound;
 interface Opened {
   header: Header;
   size: number;
+  keys: KeyChain;
   body: Body;
 }
 
 function open(headerLine: string, key: NoteVerifier, since: string | undefined): Opened {
   const header = parseHeader(headerLine);
-  const head = openCheckpoint(header, key);
+  const head = headOf(header, key);
+  const keys = new KeyChain(key);
   if (header.format === BUNDLE_FORMAT) {
-    const older = since === undefined ? undefined : openOlderCheckpoint(since, key);
-    return { header, size: head.size, body: new Bundle(head, older) };
+    const older = since === undefined ? undefined : headIn(since, key, 'The older checkpoint');
+    return { header, size: head.size, keys, body: new Bundle(head, older, keys) };
   }
   if (since !== undefined) {
     throw new Fault('Checking against an older checkpoint needs a whole bundle, and this file is an excerpt.');
   }
-  return { header, size: head.size, body: new Excerpt(headerLine, header.filter, head, key) };
+  keys.requireSigned(header.checkpoint);
+  return { header, size: head.size, keys, body: new Excerpt(headerLine, header.filter, head, key) };
 }
 
 /** A fault may quote the file, so it is cut short and kept from steering a terminal. Other errors are not faults. */
@@ -96,7 +102,14 @@ export async function verifyEvidence(bytes: AsyncIterable<Uint8Array>, options: 
   }
   if (!opened) return { sound: false, fault: 'The file is empty.' };
 
-  const { header, size, body } = opened;
+  const { header, size, keys, body } = opened;
+  try {
+    // Only now is it known which keys the ledger has had.
+    keys.requireSigned(header.checkpoint);
+    if (options.since !== undefined) keys.requireOnceSigned(options.since);
+  } catch (error) {
+    return unsound(error, 1);
+  }
   try {
     body.authenticate();
   } catch (error) {
@@ -107,7 +120,17 @@ export async function verifyEvidence(bytes: AsyncIterable<Uint8Array>, options: 
     if (first) return first;
     const { events, counts, shown, notShown } = body.conclude();
     notShown.push('Anything after the checkpoint, or anything that was done without passing through Sluice.');
-    return { sound: true, tenant: header.tenant, format: header.format, size, events, counts, shown, notShown };
+    return {
+      sound: true,
+      tenant: header.tenant,
+      format: header.format,
+      key: keys.current,
+      size,
+      events,
+      counts,
+      shown,
+      notShown,
+    };
   } catch (error) {
     return unsound(error);
   }
