@@ -121,7 +121,7 @@ export async function openProject(
           : new Child({ name, command: installed([...entrypoint, ...command]), env, ready: READY }),
       exec(...words) {
         const [path, ...args] = installed(words.map(map));
-        return execFileSync(path, args, { env, encoding: 'utf8' }).trim();
+        return execFileSync(path, args, { env, encoding: 'utf8', stdio: 'pipe' }).trim();
       },
     };
   }

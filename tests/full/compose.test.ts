@@ -149,6 +149,8 @@ test('its commands make a mesh that works over HTTPS', { timeout: 240_000 }, asy
   for (const id of ['2', '3', '4']) await ok(next.call('shop.order', { id }));
   expect([tenant.upstream.calls.length, (await tenant.events('effect.settled')).length]).toEqual([5, 5]);
 
+  expect(one('owner').exec('sluice', 'backup', '-')).toContain(tenant.id);
+
   // A later start keeps every secret, and the same logins still work.
   const secrets = () =>
     readdirSync(directory)

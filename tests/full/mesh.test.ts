@@ -39,13 +39,19 @@ test('services start before their servers, wait out an older database, and refus
   await policy.start();
   await mesh.postgres.start();
   await expect.poll(() => identity.log).toContain('password authentication failed');
-  const outputs = await Promise.all([mesh.migrate(), mesh.migrate(), mesh.migrate()]);
-  expect(outputs.filter((output) => output.includes('Applied 001'))).toHaveLength(1);
+
+  // As on a managed server, the owner is no superuser.
+  const sql = await login(mesh.databaseUrl);
+  await sql(`create role keeper login createrole password 'kept'; alter database postgres owner to keeper`);
+  const env = { DATABASE_URL: Object.assign(new URL(mesh.databaseUrl), { username: 'keeper', password: 'kept' }).href };
+  const migrate = () => cli(['migrate', '--logins', join(mesh.secrets, 'owner/logins.json')], { env });
+  const outputs = await Promise.all([migrate(), migrate(), migrate()]);
+  expect(outputs).toMatchObject(Array(3).fill({ code: 0, stderr: '' }));
+  expect(outputs.filter(({ stdout }) => stdout.includes('Applied 001'))).toHaveLength(1);
   await started;
   expect([await health(policy), await health(identity)]).toEqual(['200 ok', '200 ok']);
   expect((await cli(['migrate'], { env: mesh.envOf('identity') })).stderr).toContain('permission denied');
 
-  const sql = await login(mesh.databaseUrl);
   await sql(`insert into sluice.migrations values ('999-later.sql')`);
   expect(await identity.exited).toBe(1);
   expect(identity.log).toContain('from a newer release');
@@ -204,6 +210,26 @@ describe('a running mesh', () => {
     await expect.poll(states).toEqual(ids.map(() => 'SUCCEEDED'));
     expect(tenant.upstream.calls.map(({ args }) => args.key).sort()).toEqual(ids.sort());
   }, 180_000);
+
+  test('a call that is still in the gate when its gateway is told to stop is seen through', async () => {
+    const tenant = await createTenant(server);
+    tenant.upstream.answer = () => sleep(200);
+    const run = await tenant.run();
+    const [gateway, policy] = [live('gateway'), live('policy')];
+    policy.pause();
+    onTestFinished(() => policy.resume());
+    const first = run.call('shop.refund', {}, 'once').catch(() => {});
+    await sleep(300);
+    const stopped = gateway.stop();
+    await sleep(300);
+    policy.resume();
+    await first;
+    expect(await stopped).toBe(0);
+
+    await gateway.start();
+    expect(await ok(run.call('shop.refund', {}, 'once'))).toMatchObject({ state: 'SUCCEEDED' });
+    expect(tenant.upstream.calls).toHaveLength(1);
+  });
 
   test('a draining executor finishes a write, and still hears that a read was cancelled', async () => {
     const tenant = await createTenant(server);
