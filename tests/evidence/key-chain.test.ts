@@ -1,7 +1,21 @@
 // What the verifier makes of changes of key, in ledgers that may say anything.
+import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { NoteSigner } from '../../services/evidence/proof/note.ts';
-import { bundleOf, checkpointOf, covenant, faultOf, signer as first, linesOf, timeAt, verify } from './ledgers.ts';
+import { scratchFolder } from '../support/backend.ts';
+import {
+  bundleOf,
+  checkpointOf,
+  covenant,
+  faultOf,
+  fileOf,
+  signer as first,
+  linesOf,
+  timeAt,
+  verify,
+} from './ledgers.ts';
 
 const [second, third, thief] = [2, 3, 4].map((seed) => new NoteSigner('sluice/acme', Buffer.alloc(32, seed)));
 
@@ -66,4 +80,15 @@ test('a later checkpoint shows a restore, also when the ledger has outgrown it o
   expect(await against([1, 2, 3, 4].map(covenant), first)).toEqual(faultOf('rolled back. Event 1 records a restore'));
   expect(await against(history, third)).toEqual(faultOf('rolled back to before that key was made'));
   expect((await against([covenant(1)], first)).notShown).toContainEqual(expect.stringContaining('records a restore'));
+});
+
+test("the manual's script follows handovers with no Sluice code", () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'check.mjs'), /```js\n(.*?)```/s.exec(readFileSync('docs/evidence.md', 'utf8'))[1]);
+  const check = (bundle, { verifierKey }) => {
+    writeFileSync(join(cwd, 'file'), fileOf(bundle));
+    return spawnSync(process.execPath, ['check.mjs', 'file', verifierKey], { cwd }).status;
+  };
+  expect([first, third].map((key) => check(signed(history, third), key))).toEqual([0, 0]);
+  expect(check(signed([rotated(first, thief, { by: thief })], thief), first)).toBe(1);
 });
