@@ -14,6 +14,7 @@ import {
 import { Problem, type ProblemDocument } from '#contracts/problems';
 import { parse } from '#contracts/validate';
 import type { Logger } from '../log.ts';
+import { inSpan, SpanKind, traceparent } from '../telemetry/spans.ts';
 import { PART_BYTES, Parcels } from './parcels.ts';
 import type { Message, Transport, Unsubscribe } from './transport.ts';
 
@@ -50,6 +51,7 @@ interface Frame {
   body?: unknown;
   progress?: unknown;
   problem?: ProblemDocument;
+  traceparent?: string;
 }
 
 interface Pending {
@@ -106,9 +108,17 @@ export class Bus {
     request: RequestOf<Name>,
     options: CallOptions<Name> = {},
   ): Promise<ReplyOf<Name>> {
+    return inSpan(name, { kind: SpanKind.CLIENT }, () => this.#call(name, request, options));
+  }
+
+  #call<Name extends CallName>(
+    name: Name,
+    request: RequestOf<Name>,
+    options: CallOptions<Name>,
+  ): Promise<ReplyOf<Name>> {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
-      this.#post(this.#subjectOf(name, this.#service), { id, body: request }, id);
+      this.#post(this.#subjectOf(name, this.#service), { id, body: request, traceparent: traceparent() }, id);
       const timer = setTimeout(
         () => this.#take(id)?.reject(new NoAnswer(name, true)),
         options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
@@ -242,13 +252,14 @@ export class Bus {
     }
   }
 
-  async #handle(name: CallName, { id, body }: Frame, replyTo: string): Promise<void> {
+  async #handle(name: CallName, frame: Frame, replyTo: string): Promise<void> {
     const call: Call = calls[name];
+    const { id, body } = frame;
     this.#handling += 1;
     try {
       const handler = this.#handlers.get(name) as Handler<CallName>;
-      const reply = await handler(parse(call.request, body) as never, (progress) =>
-        this.#post(replyTo, { id, progress }),
+      const reply = await inSpan(name, { kind: SpanKind.SERVER, remoteParent: frame }, async () =>
+        handler(parse(call.request, body) as never, (progress) => this.#post(replyTo, { id, progress })),
       );
       if (call.reply) this.#post(replyTo, { id, body: reply });
     } catch (err) {

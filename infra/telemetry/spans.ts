@@ -27,7 +27,7 @@ export function isTracing(): boolean {
 export interface SpanOptions {
   kind: SpanKind;
   /** For work that came from another process: the W3C `traceparent` that came with it, if one did. */
-  remoteParent?: { traceparent: string | undefined };
+  remoteParent?: { traceparent?: string };
 }
 
 /** A refusal is an answer. Only a fault marks the span as failed. */
@@ -43,7 +43,9 @@ export function inSpan<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (!tracing) return work();
-  const parent = remoteParent ? propagation.extract(ROOT_CONTEXT, remoteParent) : context.active();
+  const parent = remoteParent
+    ? propagation.extract(ROOT_CONTEXT, { traceparent: remoteParent.traceparent })
+    : context.active();
   return tracer.startActiveSpan(name, { kind }, parent, async (span) => {
     try {
       return await work();
