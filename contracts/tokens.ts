@@ -9,6 +9,10 @@ export const RESERVED_PREFIX = 'sluice:';
 export const OPERATOR = `${RESERVED_PREFIX}operator`;
 export const SYSTEM = `${RESERVED_PREFIX}system`;
 
+/** A guest's tools, by their exact names, and when their visit ends. Every run they open is held to both. */
+export const Visit = Strict({ tools: Type.Array(ToolName), endsAt: Count });
+export type Visit = Static<typeof Visit>;
+
 /** Sluice's claims in a token, beside the registered ones. */
 export const Claims = Type.Object({
   sub: Label,
@@ -19,14 +23,14 @@ export const Claims = Type.Object({
   run: Type.Optional(Id),
   /** Who opened that run. Revoking them revokes their agents. */
   grantor: Type.Optional(Label),
-  /** The ids of the tokens that a child run's was derived from. Revoking one of them revokes it too. */
+  /** The ids of what it was derived from: a parent run's token, a sign-in, a client. Revoking one of them revokes it too. */
   via: Type.Optional(Type.Array(Id)),
-  /** A guest's tools, by their exact names, and when their visit ends. Every run they open is held to both. */
-  visit: Type.Optional(Strict({ tools: Type.Array(ToolName), endsAt: Count })),
+  visit: Type.Optional(Visit),
 });
 export type Claims = Static<typeof Claims>;
 
 export const SignRequest = Strict({ claims: Claims, lifetimeMs: Count, notAfter: Type.Optional(Count) });
+export type SignRequest = Static<typeof SignRequest>;
 
 export const IssuedToken = Strict({ token: Type.String(), id: Id, expiresAt: Timestamp });
 export type IssuedToken = Static<typeof IssuedToken>;

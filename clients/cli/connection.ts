@@ -3,9 +3,11 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { decodeJwt } from 'jose/jwt/decode';
+import type { InputOf, OperationId } from '#contracts/operations';
 import { Problem } from '#contracts/problems';
 import { SERVERS_FOLDER, type ServerRecord } from '#contracts/server-record';
-import { Client } from '../sdk/client.ts';
+import { Client, type ClientOptions } from '../sdk/client.ts';
+import { readLogin } from './saved-login.ts';
 
 export const DEFAULT_DATA = '.sluice';
 
@@ -22,7 +24,7 @@ export function remote(parent: Command, usage: string, description: string): Com
     .command(usage)
     .description(description)
     .option('--data <dir>', 'act as the operator of the `sluice up` on this directory', DEFAULT_DATA)
-    .option('--url <url>', 'talk to this server, with the token in SLUICE_TOKEN')
+    .option('--url <url>', 'talk to this server, with the token in SLUICE_TOKEN or a saved login')
     .option('--tenant <tenant>', 'the tenant, for the operator of more than one')
     .option('--json', 'print JSON');
 }
@@ -47,6 +49,24 @@ async function localServer(data: string): Promise<ServerRecord> {
   throw new Error(`No Sluice is running on ${data}. Start one with "sluice up", or name another with --data or --url.`);
 }
 
+/** Acts on a saved login. A request that is refused for its token did nothing, so it is sent again with a new one. */
+class SignedInClient extends Client {
+  override with(changes: Partial<ClientOptions>): Client {
+    return new SignedInClient({ ...this.options, ...changes });
+  }
+
+  override async send<Id extends OperationId>(id: Id, input?: Partial<InputOf<Id>>): Promise<Response> {
+    const { url, token } = this.options;
+    try {
+      return await super.send(id, input);
+    } catch (error) {
+      if (!(error instanceof Problem && error.code === 'unauthenticated')) throw error;
+      this.options.token = await (await import('./login.ts')).renew(url, token);
+      return super.send(id, input);
+    }
+  }
+}
+
 export async function connect({ data, url, tenant }: ConnectionOptions): Promise<Client> {
   const token = process.env.SLUICE_TOKEN?.trim();
   if (url === undefined) {
@@ -54,8 +74,11 @@ export async function connect({ data, url, tenant }: ConnectionOptions): Promise
     // Someone who has set a token means to act as its holder, not as the operator.
     return new Client({ url: server.url, token: token || server.token, tenant });
   }
-  if (!token) throw new Error('With --url, put an access token in SLUICE_TOKEN.');
-  return new Client({ url, token, tenant });
+  if (!URL.canParse(url)) throw new Error(`--url takes an address such as https://sluice.example.com, not "${url}".`);
+  if (token) return new Client({ url, token, tenant });
+  const saved = await readLogin(url);
+  if (!saved) throw new Error(`Run "sluice login --url ${url}", or put an access token in SLUICE_TOKEN.`);
+  return new SignedInClient({ url, token: saved.accessToken, tenant });
 }
 
 /** A client for each tenant that the command could mean. Only the operator can have more than one. */

@@ -1,8 +1,12 @@
 import { limits } from '#contracts/limits';
 import type { Ground, RunningService } from '#infra/service';
 import { Authority } from './access/authority.ts';
+import { BuiltInProvider } from './access/built-in-provider.ts';
 import { IssuerKeys } from './access/issuer-keys.ts';
-import { Tokens } from './access/tokens.ts';
+import { outsideIssuer } from './access/outside-issuer.ts';
+import { outsideSettingsOf } from './access/outside-settings.ts';
+import { ownIssuer } from './access/own-issuer.ts';
+import { type Issuer, Tokens, type TrustedIssuer } from './access/tokens.ts';
 import { startDueWork } from './due-work.ts';
 import { Dispatcher } from './effects/dispatcher.ts';
 import { Gate } from './gate/gate.ts';
@@ -11,15 +15,20 @@ import { policyClient } from './gate/policy-client.ts';
 import { servePublic } from './http/public.ts';
 import { serveRest } from './http/rest.ts';
 import { createServer } from './http/server.ts';
+import { httpSettingsOf } from './http/settings.ts';
+import { serveSignIn } from './http/sign-in.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { clientOperations } from './operations/clients.ts';
 import { effectOperations } from './operations/effects.ts';
 import { evidenceOperations } from './operations/evidence.ts';
 import type { Handlers } from './operations/handler.ts';
 import { createInvoke } from './operations/invoke.ts';
 import { keyOperations } from './operations/keys.ts';
+import { peopleOperations } from './operations/people.ts';
 import { runOperations } from './operations/runs.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { tenantOperations } from './operations/tenants.ts';
+import { tokenKeyOperations } from './operations/token-keys.ts';
 import { tokenOperations } from './operations/tokens.ts';
 import { Lanes } from './state/lanes.ts';
 import { Reader } from './state/reader.ts';
@@ -36,9 +45,12 @@ export interface GatewayOptions {
 }
 
 export async function startGateway(
-  { bus, db, masterKey, log }: Ground,
+  { bus, db, masterKey, log, env }: Ground,
   { host, port, leaseMs = limits.leaseMs }: GatewayOptions,
 ): Promise<RunningService & { url: string }> {
+  const http = httpSettingsOf(env, host);
+  const outsideSettings = outsideSettingsOf(env);
+
   const lanes = new Lanes(db, masterKey);
   const reader = new Reader(db);
   const authority = new Authority(bus, lanes);
@@ -53,10 +65,22 @@ export async function startGateway(
   const discovery: Discovery = new Discovery({ bus, lanes, reader, gate, dispatcher });
   const stopping = new AbortController();
 
+  const trust = async (issuer: Issuer): Promise<TrustedIssuer> => ({
+    issuer,
+    keys: await IssuerKeys.open(issuer, db, log),
+  });
+  const own = await trust(ownIssuer(bus));
+  const trusted = outsideSettings ? [own, await trust(outsideIssuer(outsideSettings))] : [own];
+  const origin = (): string => http.publicOrigin ?? url;
+  const provider = new BuiltInProvider({ bus, lanes, log, origin, isOn: !outsideSettings });
+
   const handlers: Handlers = {
     ...tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }),
     ...secretOperations({ bus, lanes }),
-    ...tokenOperations(bus),
+    ...tokenOperations({ bus, discovery }),
+    ...peopleOperations({ bus, lanes, discovery, provider }),
+    ...clientOperations({ bus, lanes, provider }),
+    ...tokenKeyOperations({ bus, keys: own.keys, log }),
     ...keyOperations({ bus, lanes }),
     ...runOperations({ bus, reader, authority, dispatcher }),
     ...effectOperations({ lanes, reader, gate, dispatcher }),
@@ -64,27 +88,28 @@ export async function startGateway(
     ...evidenceOperations({ bus, lanes, reader, authority, stopping: stopping.signal }),
   };
 
-  const keys = new IssuerKeys(bus, db);
-  const app = await createServer(log);
-  servePublic(app, db, keys);
-  serveRest(app, new Tokens(app.jwt, keys, () => db.now(), log), createInvoke(handlers, authority));
-  const url = await app.listen({ host, port });
+  const app = await createServer(http, stopping.signal, log);
+  servePublic(app, db, own.keys);
+  if (provider.isOn) await serveSignIn(app, provider);
+  serveRest(app, new Tokens(app.jwt, trusted, () => db.now(), log), createInvoke(handlers, authority, log));
+  const url: string = await app.listen({ host, port });
+  const stopWatchingKeys = trusted.map(({ keys }) => keys.watch());
   const stopDueWork = startDueWork({ db, lanes, gate, dispatcher, leaseMs, log });
 
   return {
     url,
     async stop() {
       stopping.abort();
-      const closed = app.close();
       await stopDueWork();
       await dispatcher.drain(DRAIN_MS);
+      const closed = app.close();
       // Requests that were waiting on an effect now answer, which leaves their connections idle.
       const closeIdle = setInterval(() => app.server.closeIdleConnections(), 20);
       const closeAll = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
       await closed;
       clearInterval(closeIdle);
       clearTimeout(closeAll);
-      await slowChecks.stop();
+      await Promise.all([slowChecks.stop(), ...stopWatchingKeys.map((stop) => stop())]);
     },
   };
 }

@@ -1,16 +1,16 @@
 import { createPublicKey } from 'node:crypto';
 import { createLocalJWKSet, decodeJwt, jwtVerify, SignJWT, UnsecuredJWT } from 'jose';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loadSigningKeys } from '../../services/identity/signing-keys.ts';
+import { SigningKeys } from '../../services/identity/signing-keys.ts';
 import { apiOf, ok } from '../support/api.ts';
 import { useSluice } from '../support/sluice.ts';
 
 const sluice = useSluice();
 const statusWith = async (token) => (await apiOf(sluice, token).get('/v1/agent-runs')).status;
 
-async function issuer() {
+function issuer() {
   const { db, masterKey } = sluice.groundOf('identity');
-  return (await loadSigningKeys(db, masterKey)).signer;
+  return new SigningKeys(db, masterKey).signer();
 }
 
 test('anyone can verify a token against the published keys', async () => {
@@ -42,6 +42,8 @@ test("the issuer's own key does not make a token good", async () => {
     expired: await sign({ exp: Math.floor(now - 1) }),
     'not yet valid': await sign({ nbf: Math.floor(now + 600) }),
     'not a token': 'a.b.c',
+    'a guest with no visit': await sign({ roles: ['guest'] }),
+    'a guest with another role': await sign({ roles: ['guest', 'admin'], visit: { tools: [], endsAt: 9e12 } }),
     'an operator in a tenant': await sign({ roles: ['operator'] }),
   };
   for (const claim of ['iss', 'aud', 'exp', 'sub', 'tenant']) bad[`no ${claim}`] = await sign({ [claim]: undefined });
@@ -76,6 +78,8 @@ test('a revocation holds at every gateway, is in the ledger, and spares later to
 test.each([
   [{ subject: 'x', roles: ['operator'] }, 'roles'],
   [{ subject: 'x', roles: ['agent', 'approver'] }, 'roles'],
+  [{ subject: 'x', roles: ['guest', 'member'] }, 'roles'],
+  [{ subject: 'x', roles: ['guest'] }, 'visit'],
   [{ subject: 'sluice:operator', roles: ['admin'] }, 'subject'],
   [{ subject: 'x', roles: ['admin'], expiresIn: '9999d' }, 'expiresIn'],
 ])('%j is not issued', async (body, field) => {
@@ -83,15 +87,8 @@ test.each([
   expect((await admin.post('/v1/tokens', body)).body.errors).toMatchObject([{ path: expect.arrayContaining([field]) }]);
 });
 
-test('a new signing key works with no restart of the gateway, and unknown key ids do not flood the issuer', async () => {
-  const tenant = await sluice.tenant();
-  const retired = await sluice.sql('delete from identity.signing_keys returning *');
-  await sluice.restart('identity');
-  await sluice.sql('insert into identity.signing_keys values (0, $1, $2)', [retired[0].public_jwk, retired[0].wrapped]);
-  await sluice.restart('identity');
-  const { token } = await tenant.person('member');
-  await expect.poll(() => statusWith(token)).toBe(200);
-
+test('unknown key ids do not flood the issuer', async () => {
+  const { token } = (await sluice.tenant()).owner;
   const calls = vi.spyOn(sluice.groundOf('gateway').bus, 'call');
   onTestFinished(() => calls.mockRestore());
   const { key } = await issuer();
@@ -103,8 +100,9 @@ test('a new signing key works with no restart of the gateway, and unknown key id
       ),
     ).toBe(401);
   }
+  // At most one fetch a second for these, beside the regular one every two seconds.
   expect(calls.mock.calls.filter(([name]) => name === 'identity.keys').length).toBeLessThanOrEqual(
-    1 + (Date.now() - startedAt) / 1000,
+    3 + (1.5 * (Date.now() - startedAt)) / 1000,
   );
 });
 

@@ -1,69 +1,72 @@
-import type { JWT } from '@fastify/jwt';
+import type { JWT, VerifyOptions } from '@fastify/jwt';
 import { LRUCache } from 'lru-cache';
-import Type from 'typebox';
 import { Problem } from '#contracts/problems';
-import { Id } from '#contracts/shapes';
-import { Claims } from '#contracts/tokens';
-import { parse } from '#contracts/validate';
 import type { Logger } from '#infra/log';
-import { tokenRules } from '../gate/1-authentication.ts';
 import type { Credential } from './credential.ts';
-import type { IssuerKeys } from './issuer-keys.ts';
+import type { IssuerKeys, KeySource, VerifyingKey } from './issuer-keys.ts';
 
-const Payload = Type.Object({ ...Claims.properties, jti: Id, iat: Type.Number(), exp: Type.Number() });
+export interface Issuer extends KeySource {
+  rules: Partial<VerifyOptions>;
+  /** What a verified payload means. Throws, with the reason, if it cannot be accepted. */
+  credentialOf(payload: unknown, token: string): Credential;
+}
 
-/** Turns a bearer token into a credential. Each signature is checked once; expiry is checked every time. */
+export interface TrustedIssuer {
+  issuer: Issuer;
+  keys: IssuerKeys;
+}
+
+interface Verified {
+  credential: Credential;
+  key: VerifyingKey;
+}
+
+interface Decoded {
+  header: { kid?: unknown };
+  payload: { iss?: unknown };
+}
+
+/** Turns a bearer token into a credential. Each signature is checked once; expiry and its key are checked every time. */
 export class Tokens {
   readonly #jwt: JWT;
-  readonly #keys: IssuerKeys;
+  readonly #trusted: TrustedIssuer[];
   readonly #now: () => number;
   readonly #log: Logger;
-  readonly #verified = new LRUCache<string, Credential>({ max: 20_000 });
+  readonly #verified = new LRUCache<string, Verified>({ max: 20_000 });
   #refusals = 0;
   #loggedAt = 0;
 
-  constructor(jwt: JWT, keys: IssuerKeys, now: () => number, log: Logger) {
+  constructor(jwt: JWT, trusted: TrustedIssuer[], now: () => number, log: Logger) {
     this.#jwt = jwt;
-    this.#keys = keys;
+    this.#trusted = trusted;
     this.#now = now;
     this.#log = log;
   }
 
   async verify(token: string | undefined): Promise<Credential> {
     if (!token) throw this.#refuse('Send a token as "Authorization: Bearer TOKEN".');
-    const credential = this.#verified.get(token) ?? (await this.#check(token));
+    const known = this.#verified.get(token);
+    const { credential } = known && !known.key.withdrawn ? known : await this.#check(token);
     if (this.#now() >= credential.expiresAt) throw this.#refuse('The token has expired.');
     return credential;
   }
 
-  async #check(token: string): Promise<Credential> {
-    const { header } = this.#orRefuse(
-      () => this.#jwt.decode(token, { complete: true }) as { header: { kid?: unknown } },
-    );
-    const key = await this.#keys.find(header.kid);
+  async #check(token: string): Promise<Verified> {
+    const { header, payload } = this.#orRefuse(() => this.#jwt.decode(token, { complete: true }) as Decoded);
+    // Each issuer's keys vouch only for tokens in its own name.
+    const trusted = this.#trusted.find(({ issuer }) => issuer.name === payload.iss);
+    if (!trusted) throw this.#refuse('The token is not from an issuer that Sluice trusts.');
+    const { issuer, keys } = trusted;
+    const key = await keys.find(header.kid);
     if (!key) throw this.#refuse('The token was not signed by a key of the issuer.');
-    const claims = this.#orRefuse(() =>
-      parse(Payload, this.#jwt.verify(token, { ...tokenRules, key, clockTimestamp: this.#now() })),
-    );
 
-    const { jti: tokenId, sub: subject, roles, tenant, run: runId, grantor, via, visit } = claims;
-    if (roles.includes('operator') === (tenant !== undefined)) {
-      throw this.#refuse("Every token but the operator's names a tenant.");
-    }
-    const credential = {
-      tokenId,
-      subject,
-      roles,
-      tenant,
-      runId,
-      grantor,
-      via,
-      visit,
-      issuedAt: Math.round(claims.iat * 1000),
-      expiresAt: claims.exp * 1000,
+    const rules = { ...issuer.rules, key: key.pem, clockTimestamp: this.#now() };
+    const verified = {
+      key,
+      credential: this.#orRefuse(() => issuer.credentialOf(this.#jwt.verify(token, rules), token)),
     };
-    this.#verified.set(token, credential);
-    return credential;
+    this.#verified.set(token, verified);
+    return verified;
   }
 
   #orRefuse<Result>(work: () => Result): Result {

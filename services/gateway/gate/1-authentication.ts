@@ -1,18 +1,19 @@
-// Control 1: the token is RS256, from the issuer, for this audience, in date and unrevoked.
+// Control 1: the token is RS256, from a trusted issuer, for this audience, in date and unrevoked.
 import type { VerifyOptions } from '@fastify/jwt';
-import { AUDIENCE, ISSUER } from '#contracts/tokens';
 import type { Credential } from '../access/credential.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { problemOf, type Refusal } from './denial.ts';
 import type { Pass } from './pass.ts';
 
 /** Checked at ingress, before the body is read. Revocation is the tenant's state, so it is checked at every pass. */
-export const tokenRules: Partial<VerifyOptions> = {
-  algorithms: ['RS256'],
-  allowedIss: ISSUER,
-  allowedAud: AUDIENCE,
-  requiredClaims: ['iss', 'aud', 'exp', 'iat', 'sub', 'jti'],
-};
+export function tokenRules(issuer: string, audiences: string[]): Partial<VerifyOptions> {
+  return {
+    algorithms: ['RS256'],
+    allowedIss: issuer,
+    allowedAud: audiences,
+    requiredClaims: ['iss', 'aud', 'exp', 'iat'],
+  };
+}
 
 type Revocable = Pick<Credential, 'tokenId' | 'subject' | 'grantor' | 'via' | 'issuedAt'>;
 
@@ -26,6 +27,16 @@ export function isRevoked(
   const names = [`subject/${subject}`, `subject/${grantor}`, ...[tokenId, ...via].map((id) => `token/${id}`)];
   for (const name of names) revocations.want(name);
   return names.some((name) => issuedAt <= (revocations.find(name)?.at ?? 0));
+}
+
+/** Voids what has been issued so far to a subject, or by way of a client, and spares what is issued later. */
+export function revokeSoFar(state: TenantState, name: `subject/${string}` | `token/${string}`): void {
+  state.tables.revocations.put({ id: name, at: state.now });
+}
+
+/** Voids a token or a sign-in, and whatever was derived from it, whenever that was signed. */
+export function revokeForGood(state: TenantState, id: string): void {
+  state.tables.revocations.put({ id: `token/${id}`, at: Number.MAX_SAFE_INTEGER });
 }
 
 export function requireUnrevoked(state: TenantState, credential: Credential): void {

@@ -7,7 +7,10 @@ import type { IssuerKeys } from '../access/issuer-keys.ts';
 export function servePublic(app: FastifyInstance, db: Database, keys: IssuerKeys): void {
   const openApi = openApiDocument();
   app.get('/openapi.json', () => openApi);
-  app.get('/.well-known/jwks.json', () => keys.refresh());
+  app.get('/.well-known/jwks.json', { config: { cors: false } }, (_request, reply) => {
+    reply.header('access-control-allow-origin', '*');
+    return keys.current();
+  });
   app.get('/healthz', () => ({ status: 'ok' }));
   // Only the database counts: a gateway that has nothing else can still cancel, replay and deny.
   app.get('/readyz', () => db.query(PLATFORM, 'select').then(() => ({ status: 'ok' })));

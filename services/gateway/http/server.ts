@@ -1,10 +1,13 @@
+import fastifyCors from '@fastify/cors';
 import fastifyJwt from '@fastify/jwt';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { limits } from '#contracts/limits';
+import { TENANT_HEADER } from '#contracts/operations';
 import { notFound, Problem } from '#contracts/problems';
 import { parseStrictJson } from '#contracts/strict-json';
 import type { Logger } from '#infra/log';
 import { refuseConnection, sendProblem } from './errors.ts';
+import type { HttpSettings } from './settings.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -17,10 +20,16 @@ function decode(body: Buffer): string {
 }
 
 /** Fastify with no routes yet: strict JSON in, problem documents out. */
-export async function createServer(log: Logger): Promise<FastifyInstance> {
+export async function createServer(
+  { corsOrigins, trustProxy }: HttpSettings,
+  stopping: AbortSignal,
+  log: Logger,
+): Promise<FastifyInstance> {
   const app = Fastify({
     bodyLimit: limits.bodyBytes,
     requestTimeout: 120_000,
+    trustProxy: trustProxy && ((_address, hop) => hop === 0),
+    return503OnClosing: false,
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 4096 },
     clientErrorHandler: refuseConnection,
@@ -28,6 +37,22 @@ export async function createServer(log: Logger): Promise<FastifyInstance> {
   });
   // Every verification is given the key that its token names.
   await app.register(fastifyJwt, { secret: () => Promise.reject(new Error('No key was given.')) });
+
+  if (corsOrigins.length > 0) {
+    await app.register(fastifyCors, {
+      origin: corsOrigins,
+      methods: ['GET', 'POST', 'PUT', 'DELETE'],
+      allowedHeaders: ['authorization', 'content-type', 'idempotency-key', 'last-event-id', TENANT_HEADER],
+      exposedHeaders: ['retry-after'],
+      maxAge: 600,
+    });
+  }
+  // A gateway that is draining still listens, so that probes and callers are told to go elsewhere. It is alive, though.
+  app.addHook('onRequest', (request, reply, done) => {
+    if (!stopping.aborted || request.url === '/healthz') return done();
+    reply.header('connection', 'close');
+    done(new Problem('unavailable', 'This gateway is stopping.', { retryAfterSeconds: 1 }));
+  });
 
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>

@@ -3,7 +3,9 @@ import { invalid } from '#contracts/problems';
 import { durationMs } from '#contracts/shapes';
 import { RESERVED_PREFIX } from '#contracts/tokens';
 import type { Bus } from '#infra/bus/bus';
-
+import { standingOf } from '../access/standing.ts';
+import { revokeForGood, revokeSoFar } from '../gate/1-authentication.ts';
+import type { Discovery } from '../tenants/discovery.ts';
 import type { Handlers } from './handler.ts';
 
 export function requireOrdinarySubject(subject: string, field: string): void {
@@ -12,33 +14,30 @@ export function requireOrdinarySubject(subject: string, field: string): void {
   }
 }
 
-export function tokenOperations(bus: Bus) {
-  return {
-    async issueToken({ tenant, subject: actor, step }, { body: { subject, roles, expiresIn } }) {
-      const lifetimeMs = expiresIn === undefined ? limits.defaultTokenMs : durationMs(expiresIn);
-      requireOrdinarySubject(subject, 'subject');
-      if (roles.includes('agent') && roles.length > 1) {
-        throw invalid([{ path: ['roles'], message: 'must not give an agent any other role' }]);
-      }
-      if (lifetimeMs > limits.maxTokenMs) {
-        throw invalid([{ path: ['expiresIn'], message: `must be at most ${limits.maxTokenMs / 86_400_000}d` }]);
-      }
+export function lifetimeOf(expiresIn: string | undefined, defaultMs: number, maxMs: number): number {
+  const lifetimeMs = expiresIn === undefined ? defaultMs : durationMs(expiresIn);
+  if (lifetimeMs <= maxMs) return lifetimeMs;
+  throw invalid([{ path: ['expiresIn'], message: `must be at most ${maxMs / 86_400_000}d` }]);
+}
 
-      const issued = await bus.call('identity.sign', { claims: { sub: subject, roles, tenant }, lifetimeMs });
+export function tokenOperations({ bus, discovery }: { bus: Bus; discovery: Discovery }) {
+  return {
+    async issueToken(caller, { body: { subject, expiresIn, ...asked } }) {
+      const { tenant, subject: actor } = caller;
+      requireOrdinarySubject(subject, 'subject');
+      const lifetimeMs = lifetimeOf(expiresIn, limits.defaultTokenMs, limits.maxTokenMs);
+      const standing = await standingOf(caller, asked, discovery);
+
+      const issued = await bus.call('identity.sign', { claims: { sub: subject, tenant, ...standing }, lifetimeMs });
+      const { id: tokenId, expiresAt } = issued;
       // Nobody has the token until the ledger says that it exists.
-      await step((state) =>
-        state.record({
-          type: 'token.issued',
-          actor,
-          tokenId: issued.id,
-          holder: subject,
-          roles,
-          expiresAt: issued.expiresAt,
-        }),
+      await caller.step((state) =>
+        state.record({ type: 'token.issued', actor, tokenId, holder: subject, expiresAt, ...standing }),
       );
       return issued;
     },
 
+    /** Needs nothing of the identity service: a refresh token is honoured only if the gateway finds its sign-in unrevoked. */
     async revokeTokens({ subject: actor, step }, { body: { id, subject } }) {
       if ((id === undefined) === (subject === undefined)) {
         throw invalid([{ path: [], message: 'must have exactly one of id and subject' }]);
@@ -46,10 +45,8 @@ export function tokenOperations(bus: Bus) {
       if (subject !== undefined) requireOrdinarySubject(subject, 'subject');
       await step(
         (state) => {
-          // A token that is revoked by its id takes with it whatever was derived from it, whenever that was signed.
-          state.tables.revocations.put(
-            id ? { id: `token/${id}`, at: Number.MAX_SAFE_INTEGER } : { id: `subject/${subject}`, at: state.now },
-          );
+          if (id) revokeForGood(state, id);
+          else revokeSoFar(state, `subject/${subject}`);
           state.record({ type: 'token.revoked', actor, tokenId: id, holder: subject });
         },
         { urgent: true },

@@ -1,0 +1,110 @@
+// Tokens from the operator's own identity provider. Only the claims that the settings name are read.
+import { createHash } from 'node:crypto';
+import Type from 'typebox';
+import { AnyObject, Label, type Role, TenantId } from '#contracts/shapes';
+import { type KeySet, RESERVED_PREFIX } from '#contracts/tokens';
+import { parse } from '#contracts/validate';
+import { tokenRules } from '../gate/1-authentication.ts';
+import type { Credential } from './credential.ts';
+import type { OutsideSettings } from './outside-settings.ts';
+import type { Issuer } from './tokens.ts';
+
+const FETCH_TIMEOUT_MS = 5000;
+const KEY_SET_BYTES = 1024 * 1024;
+/** How far ahead the issuer's clock may be. Expiry is given no leeway. */
+const SKEW_MS = 30_000;
+
+const Published = Type.Object({ keys: Type.Array(AnyObject) });
+const Registered = Type.Object({ iat: Type.Number(), exp: Type.Number(), jti: Type.Optional(Type.Unknown()) });
+const Named = Type.Object({ subject: Label, tenant: Type.Optional(TenantId) });
+
+async function fetchKeySet(url: URL, stopping: AbortSignal): Promise<KeySet> {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), FETCH_TIMEOUT_MS);
+  try {
+    const response = await fetch(url, { redirect: 'error', signal: AbortSignal.any([stopping, timeout.signal]) });
+    if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
+    let body = Buffer.alloc(0);
+    for await (const chunk of response.body ?? []) {
+      body = Buffer.concat([body, chunk]);
+      if (body.length > KEY_SET_BYTES) throw new Error(`${url} sent over ${KEY_SET_BYTES} bytes.`);
+    }
+    return { keys: parse(Published, JSON.parse(body.toString())).keys };
+  } finally {
+    clearTimeout(timer);
+    timeout.abort();
+  }
+}
+
+function claimAt(payload: unknown, path: string[]): unknown {
+  return path.reduce(
+    (value, key) => (value instanceof Object && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined),
+    payload,
+  );
+}
+
+/** Issuers list names in an array, as the keys of an object, or in one string with spaces between. */
+function namesIn(claim: unknown): string[] {
+  if (typeof claim === 'string') return claim.split(' ');
+  if (Array.isArray(claim)) return claim.filter((name) => typeof name === 'string');
+  return claim instanceof Object ? Object.keys(claim) : [];
+}
+
+function rolesOf(payload: unknown, { roleClaims, roleMap }: OutsideSettings): Role[] {
+  const names = roleClaims.flatMap((path) => namesIn(claimAt(payload, path)));
+  const roles = [...new Set(names.flatMap((name) => roleMap.get(name) ?? []))];
+  // An agent is only an agent, and the operator needs no other role.
+  const alone = (['agent', 'operator'] as const).find((role) => roles.includes(role));
+  return alone ? [alone] : roles;
+}
+
+function tenantOf(payload: unknown, { tenant }: OutsideSettings): string {
+  if (typeof tenant === 'string') return tenant;
+  const claim = claimAt(payload, tenant.claim);
+  const [name, ...others] = typeof claim === 'string' ? [claim] : namesIn(claim);
+  if (name === undefined || others.length > 0) throw new Error('The token must name exactly one tenant.');
+  const mapped = tenant.map ? tenant.map.get(name) : name;
+  if (mapped === undefined) throw new Error("The token's tenant is not one that Sluice knows.");
+  return mapped;
+}
+
+/** The `jti`, if it can serve as an id. The hash leaves out the signature, which has more than one spelling. */
+function idOf(jti: unknown, token: string): string {
+  if (typeof jti === 'string' && /^[\w-]{1,64}$/.test(jti)) return jti;
+  return createHash('sha256')
+    .update(token.slice(0, token.lastIndexOf('.')))
+    .digest('hex');
+}
+
+function credentialOf(payload: unknown, token: string, settings: OutsideSettings): Credential {
+  const { iat, exp, jti } = parse(Registered, payload);
+  const roles = rolesOf(payload, settings);
+  const { subject, tenant } = parse(Named, {
+    subject: claimAt(payload, settings.subjectClaim),
+    tenant: roles.includes('operator') ? undefined : tenantOf(payload, settings),
+  });
+  if (subject.startsWith(RESERVED_PREFIX)) throw new Error(`A subject must not begin with ${RESERVED_PREFIX}`);
+  return {
+    tokenId: idOf(jti, token),
+    subject,
+    roles,
+    tenant,
+    runId: undefined,
+    grantor: undefined,
+    via: undefined,
+    visit: undefined,
+    issuedAt: Math.round(iat * 1000),
+    expiresAt: exp * 1000,
+  };
+}
+
+export function outsideIssuer(settings: OutsideSettings): Issuer {
+  return {
+    name: settings.issuer,
+    rules: { ...tokenRules(settings.issuer, settings.audiences), clockTolerance: SKEW_MS },
+    fetchKeys: (stopping) => fetchKeySet(settings.jwksUrl, stopping),
+    pollMs: 300_000,
+    cooldownMs: 5000,
+    credentialOf: (payload, token) => credentialOf(payload, token, settings),
+  };
+}

@@ -1,0 +1,74 @@
+import Type, { type Static, type TSchema } from 'typebox';
+import { Choice, Dictionary, type Role, TenantId, tenantRoles } from '#contracts/shapes';
+import { ISSUER } from '#contracts/tokens';
+import { parse } from '#contracts/validate';
+import { isSecure } from './loopback.ts';
+
+/** A list of keys, because a claim's name may hold dots and slashes. */
+const ClaimPath = Type.Array(Type.String(), { minItems: 1 });
+/** A guest needs a visit, which only Sluice can give. */
+const MappedRole = Choice<Role>(['operator', ...tenantRoles.filter((role) => role !== 'guest')]);
+
+export interface OutsideSettings {
+  issuer: string;
+  jwksUrl: URL;
+  audiences: string[];
+  subjectClaim: string[];
+  /** The one tenant that every token is for, or where a token names its own. */
+  tenant: string | { claim: string[]; map?: Map<string, string> };
+  roleClaims: string[][];
+  roleMap: Map<string, Role[]>;
+}
+
+/** Undefined if no outside issuer is set. Settings that are half there stop the gateway, and are never guessed at. */
+export function outsideSettingsOf(env: NodeJS.ProcessEnv): OutsideSettings | undefined {
+  function text(name: string): string {
+    if (!env[name]) throw new Error(`With an outside issuer, ${name} is required.`);
+    return env[name];
+  }
+  function json<Schema extends TSchema>(name: string, schema: Schema, example: string): Static<Schema> {
+    const value = text(name);
+    try {
+      return parse(schema, JSON.parse(value));
+    } catch (error) {
+      throw new Error(`${name} must be JSON such as ${example}. ${(error as Error).message}`);
+    }
+  }
+
+  if (!Object.keys(env).some((name) => name.startsWith('SLUICE_ISSUER') && env[name])) return undefined;
+  const issuer = text('SLUICE_ISSUER');
+  if (issuer === ISSUER) throw new Error("SLUICE_ISSUER must not be Sluice's own name.");
+  const jwksUrl = URL.parse(text('SLUICE_ISSUER_JWKS_URL'));
+  if (!jwksUrl || !isSecure(jwksUrl)) throw new Error('SLUICE_ISSUER_JWKS_URL must be an https URL.');
+  if (!env.SLUICE_ISSUER_TENANT === !env.SLUICE_ISSUER_TENANT_CLAIM) {
+    throw new Error('With an outside issuer, set exactly one of SLUICE_ISSUER_TENANT and SLUICE_ISSUER_TENANT_CLAIM.');
+  }
+
+  const roleClaims = json(
+    'SLUICE_ISSUER_ROLES_CLAIM',
+    Type.Union([ClaimPath, Type.Array(ClaimPath, { minItems: 1 })]),
+    '["realm_access", "roles"]',
+  );
+  const roleMap = json(
+    'SLUICE_ISSUER_ROLE_MAP',
+    Dictionary(Type.String(), Type.Union([MappedRole, Type.Array(MappedRole)])),
+    '{"staff": "member"}',
+  );
+  const tenantMap = env.SLUICE_ISSUER_TENANT_MAP
+    ? json('SLUICE_ISSUER_TENANT_MAP', Dictionary(Type.String(), TenantId), '{"org_1": "acme"}')
+    : undefined;
+  return {
+    issuer,
+    jwksUrl,
+    audiences: text('SLUICE_ISSUER_AUDIENCE')
+      .trim()
+      .split(/[\s,]+/),
+    subjectClaim: env.SLUICE_ISSUER_SUBJECT_CLAIM ? json('SLUICE_ISSUER_SUBJECT_CLAIM', ClaimPath, '["oid"]') : ['sub'],
+    tenant: env.SLUICE_ISSUER_TENANT || {
+      claim: json('SLUICE_ISSUER_TENANT_CLAIM', ClaimPath, '["org_id"]'),
+      map: tenantMap && new Map(Object.entries(tenantMap)),
+    },
+    roleClaims: (Array.isArray(roleClaims[0]) ? roleClaims : [roleClaims]) as string[][],
+    roleMap: new Map(Object.entries(roleMap).map(([name, roles]) => [name, [roles].flat()])),
+  };
+}

@@ -1,0 +1,135 @@
+import { keyOfClient, type RegisteredClient } from '#contracts/identity';
+import { invalid } from '#contracts/problems';
+import type { TenantRole } from '#contracts/shapes';
+import type { Bus } from '#infra/bus/bus';
+import { ALREADY_DONE, type BuiltInProvider } from '../access/built-in-provider.ts';
+import { redirectUriErrors } from '../access/redirect-uris.ts';
+import { requireCompatible } from '../access/standing.ts';
+import { revokeSoFar } from '../gate/1-authentication.ts';
+import type { Step } from '../state/lane.ts';
+import type { Lanes } from '../state/lanes.ts';
+import type { Handlers } from './handler.ts';
+import { DEFAULT_PAGE_ITEMS } from './paging.ts';
+import { requireOrdinarySubject } from './tokens.ts';
+
+const TENANTS_AT_ONCE = 16;
+
+interface Needs {
+  bus: Bus;
+  lanes: Lanes;
+  provider: BuiltInProvider;
+}
+
+function backendRoles(name: string, roles: TenantRole[] = ['backend']): TenantRole[] {
+  requireOrdinarySubject(name, 'name');
+  requireCompatible(roles);
+  if (roles.includes('guest')) throw invalid([{ path: ['roles'], message: 'must not make a backend a guest' }]);
+  return roles;
+}
+
+function registered(actor: string, { id, name, kind, redirectUris, roles, shared }: RegisteredClient): Step<unknown> {
+  return (state) =>
+    state.record({ type: 'client.registered', actor, client: id, name, kind, redirectUris, roles, shared });
+}
+
+function removed(actor: string, client: string): Step<unknown> {
+  return (state) => {
+    revokeSoFar(state, `token/${keyOfClient(client)}`);
+    state.record({ type: 'client.removed', actor, client });
+  };
+}
+
+export function clientOperations({ bus, lanes, provider }: Needs) {
+  /** Runs the step in each tenant, and returns those that do not exist. */
+  async function inEach(tenants: string[], step: Step<unknown>): Promise<string[]> {
+    const missing: string[] = [];
+    const visit = async (tenant: string): Promise<void> => {
+      const found = await lanes.run(tenant, (state) => state.exists && { result: step(state) }, ALREADY_DONE);
+      if (!found) missing.push(tenant);
+    };
+    for (let at = 0; at < tenants.length; at += TENANTS_AT_ONCE) {
+      await Promise.all(tenants.slice(at, at + TENANTS_AT_ONCE).map(visit));
+    }
+    return missing;
+  }
+
+  async function requireTenants(tenants: string[]): Promise<void> {
+    const [missing] = await inEach(tenants, () => {});
+    if (missing)
+      throw invalid([{ path: ['tenants', tenants.indexOf(missing)], message: 'must be a tenant that exists' }]);
+  }
+
+  return {
+    async listClients({ tenant }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor = 0 } }) {
+      provider.requireOn();
+      return bus.call('identity.list-clients', { tenant, limit, offset: Number(cursor) });
+    },
+
+    async registerClient({ tenant, subject: actor, step }, { body: { name, kind, redirectUris = [], roles: asked } }) {
+      provider.requireOn();
+      const errors = redirectUriErrors(kind, redirectUris);
+      if (asked && kind !== 'backend') errors.push({ path: ['roles'], message: 'is only for a backend' });
+      if (errors.length > 0) throw invalid(errors);
+      const roles = kind === 'backend' ? backendRoles(name, asked) : [];
+      const client = await bus.call('identity.register-client', {
+        tenant,
+        name,
+        kind,
+        redirectUris,
+        roles,
+        tenants: [tenant],
+      });
+      await step(registered(actor, client));
+      return client;
+    },
+
+    async removeClient({ tenant, subject: actor }, { params: { id } }) {
+      provider.requireOn();
+      await bus.call('identity.remove-client', { tenant, id });
+      await inEach([tenant], removed(actor, id));
+      return {};
+    },
+
+    async listSharedClients(_operator, { query: { limit = DEFAULT_PAGE_ITEMS, cursor = 0 } }) {
+      provider.requireOn();
+      return bus.call('identity.list-clients', { limit, offset: Number(cursor) });
+    },
+
+    async registerSharedClient({ subject: actor }, { body: { name, tenants, roles: asked } }) {
+      provider.requireOn();
+      const roles = backendRoles(name, asked);
+      await requireTenants(tenants);
+      const client = await bus.call('identity.register-client', {
+        name,
+        kind: 'backend',
+        redirectUris: [],
+        roles,
+        tenants,
+      });
+      await inEach(tenants, registered(actor, client));
+      return client;
+    },
+
+    async changeSharedClient({ subject: actor }, { params: { id }, body: { tenants } }) {
+      provider.requireOn();
+      await requireTenants(tenants);
+      const { client, before } = await bus.call('identity.share-client', { id, tenants });
+      await inEach(
+        before.filter((tenant) => !tenants.includes(tenant)),
+        removed(actor, id),
+      );
+      await inEach(
+        tenants.filter((tenant) => !before.includes(tenant)),
+        registered(actor, client),
+      );
+      return client;
+    },
+
+    async removeSharedClient({ subject: actor }, { params: { id } }) {
+      provider.requireOn();
+      const { tenants } = await bus.call('identity.remove-client', { id });
+      await inEach(tenants, removed(actor, id));
+      return {};
+    },
+  } satisfies Partial<Handlers>;
+}
