@@ -13,6 +13,8 @@ import { commit, load, lockTenant } from './state/store.ts';
 import { NOT_LOADED } from './state/suspension.ts';
 import { type Immutables, TenantState } from './state/tenant-state.ts';
 
+import { setSuspended } from './tenants/suspension.ts';
+
 const RUNS_PER_COMMIT = 256;
 
 const ACT_IN = `select set_config('role', 'sluice_gateway', true), set_config('sluice.tenant', $1, true)`;
@@ -54,9 +56,7 @@ function abandon(state: TenantState, runId: string): number {
 
 function suspend(state: TenantState, backupTime: string): void {
   state.record({ type: 'tenant.restored', actor: OPERATOR, backupTime });
-  if (state.head.suspended) return;
-  state.updateHead({ suspended: true });
-  state.record({ type: 'tenant.suspended', actor: OPERATOR });
+  setSuspended(state, OPERATOR, true);
 }
 
 /** A lane's turn, for a writer that has the database to itself. */
@@ -103,9 +103,4 @@ export async function haltTenants(query: Query, backupTime: string, now: number)
     restored.push({ tenant, wasSuspended: head.suspended, cancelledRuns: roots.length, unknownEffects });
   }
   return restored;
-}
-
-/** A restore leaves nothing for a gateway to finish. */
-export function finishRestore(_state: TenantState, _runId: string): boolean {
-  return false;
 }

@@ -85,7 +85,7 @@ function entryLine({ line, proof }: LedgerEntry, payload?: object): string {
 export async function* exportExcerpt(
   bus: Bus,
   caller: Caller,
-  { checkpoint, size }: Checkpoint,
+  { checkpoint, size, key }: Checkpoint,
   filter: EventFilter,
   reader?: Reader,
 ): AsyncGenerator<string> {
@@ -100,5 +100,5 @@ export async function* exportExcerpt(
   yield attested(`${JSON.stringify({ format: EXCERPT_FORMAT, tenant, checkpoint, filter } satisfies ExcerptHeader)}\n`);
   if (reader) for await (const line of disclosed(bus, reader, caller, query)) yield attested(line);
   else for await (const page of pages(bus, query)) yield attested(page.map((entry) => entryLine(entry)).join(''));
-  yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, digest: digest.digest('hex') }))}\n`;
+  yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, key, digest: digest.digest('hex') }))}\n`;
 }

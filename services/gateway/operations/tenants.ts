@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { invalid, notFound, Problem } from '#contracts/problems';
+import { invalid, notFound } from '#contracts/problems';
 import type { TenantStatus } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { MasterKey } from '#infra/keys/master-key';
@@ -11,9 +11,10 @@ import type { Reader } from '../state/reader.ts';
 import { Applier } from '../tenants/applier.ts';
 import { type Catalog, catalogOf } from '../tenants/catalog.ts';
 import { configurationOf, connectorNamesOf } from '../tenants/configuration.ts';
-import { beginDeletion, setSuspended } from '../tenants/deletion.ts';
+import { beginDeletion } from '../tenants/deletion.ts';
 import type { Discovery } from '../tenants/discovery.ts';
 import { likelyMisspellings } from '../tenants/misspellings.ts';
+import { setSuspended } from '../tenants/suspension.ts';
 import { Templates } from '../tenants/templates.ts';
 import { usageOf } from '../tenants/usage.ts';
 import type { Handlers } from './handler.ts';
@@ -96,9 +97,7 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
     async resumeTenant(caller) {
       await caller.step((state) => {
         if (state.head.deleted) throw notFound(`tenant ${caller.tenant}`);
-        if (state.head.restoredFrom !== undefined) {
-          throw new Problem('conflict', 'Its runs are still being closed after a restore. Try again shortly.');
-        }
+
         setSuspended(state, caller.subject, false);
       });
       return statusOf(caller.tenant);

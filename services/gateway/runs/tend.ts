@@ -4,7 +4,6 @@ import { lapse } from '../approvals/close.ts';
 import { GRANT_LEASE_MS } from '../approvals/vote.ts';
 import { lapseLease, type Settlement } from '../effects/settle.ts';
 
-import { finishRestore } from '../restore.ts';
 import type { Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { isOpen, isSealed } from './kernel.ts';
@@ -32,7 +31,6 @@ function expire(state: TenantState, run: RunRow): string[] {
  * and every admitted effect a lease, so every run reaches a sealed state even if all who cared about it are gone.
  */
 export function tend(state: TenantState, runId: string, leaseMs: number): Chores {
-  if (finishRestore(state, runId)) return { redeem: [], settlements: [], abort: [] };
   const current = (): RunRow => state.runs.get(runId);
   if (isSealed(current().state)) state.tables.due.delete(runId);
   const abort = expire(state, current());

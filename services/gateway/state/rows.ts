@@ -22,8 +22,7 @@ export interface Head {
   covenantVersion: number;
   covenantSeq: number;
   secretsVersion: number;
-  /** When the backup was taken, from a restore until its runs have been closed. */
-  restoredFrom?: number;
+
   /** A deleted tenant keeps this row and its ledger, so that its name is never anyone else's. */
   deleted?: 'begun' | 'erasing' | 'done';
   /** The day of the last event. Earlier days are in the table. */

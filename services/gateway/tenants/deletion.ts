@@ -6,6 +6,7 @@ import type { Database } from '#infra/database/database';
 import { stopRun } from '../runs/stop.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { setSuspended } from './suspension.ts';
 
 /** Its id in the table of due work. */
 export const DELETION = 'deletion';
@@ -27,12 +28,6 @@ const ERASED = [
   'usage',
   'revocations',
 ];
-
-export function setSuspended(state: TenantState, actor: string, suspended: boolean): void {
-  if (state.head.suspended === suspended) return;
-  state.updateHead({ suspended });
-  state.record({ type: suspended ? 'tenant.suspended' : 'tenant.resumed', actor });
-}
 
 /** From this commit on, the tenant does not exist to anyone but an operator who reads its ledger. */
 export function beginDeletion(state: TenantState, actor: string): void {
