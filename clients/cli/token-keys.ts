@@ -25,7 +25,10 @@ export function addTokenKeyCommands(program: Command): void {
   remote(tokenKey, 'retire <generations...>', 'after a leak: destroy keys, and void every token they signed').action(
     async (generations: string[], options: ConnectionOptions) => {
       const body = { generations: generations.map(Number) };
-      report(options, await (await connect(options)).call('retireTokenKeys', { body }), keyLines);
+      report(options, await (await connect(options)).call('retireTokenKeys', { body }), (page) => [
+        ...keyLines(page),
+        'Every token that those keys signed is now void, perhaps your own too.',
+      ]);
     },
   );
 }

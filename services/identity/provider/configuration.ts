@@ -61,7 +61,8 @@ export function configurationOf({ kid, key: signingKey }: Signer, { db, key, peo
     allowOmittingSingleRegisteredRedirectUri: false,
     extraParams: ['tenant'],
     interactions: { url: (_ctx, { uid }) => `/auth/sign-in/${uid}` },
-    renderError: (ctx, { error, error_description }) => show(ctx, failurePage(error_description ?? error)),
+    renderError: (ctx, { error, error_description }) =>
+      show(ctx, failurePage(`The request was refused: ${error_description ?? error}.`)),
 
     claims: { openid: ['sub', 'tenant', 'roles', 'preferred_username'] },
     async findAccount(_ctx, accountId) {

@@ -12,14 +12,14 @@ export const STYLE = `
 }
 * { box-sizing: border-box; }
 body {
-  max-width: 28rem; margin: 0 auto; padding: clamp(1.5rem, 10vh, 6rem) 1rem 2rem;
+  max-width: 28rem; margin: 0 auto; padding: clamp(1rem, 20vh - 7rem, 6rem) 1rem 2rem;
   background: var(--page); color: var(--ink); font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: anywhere;
 }
 header { display: flex; gap: .5rem; align-items: center; justify-content: center; margin-bottom: 1.5rem; font-size: 1.25rem; font-weight: 650; }
 svg { width: 1.6rem; fill: none; stroke: var(--accent); stroke-width: 2; stroke-linecap: round; }
 main { padding: clamp(1.25rem, 6vw, 2rem); border: 1px solid var(--edge); border-radius: .75rem; background: var(--card); }
 h1 { margin: 0; font-size: 1.4rem; line-height: 1.25; }
-p { margin: .5rem 0 0; color: var(--quiet); }
+p { margin: .5rem 0 0; color: var(--quiet); text-wrap: pretty; }
 strong { color: var(--ink); font-weight: 600; }
 label { display: block; margin-top: 1.1rem; font-size: .925rem; font-weight: 600; }
 .hint { margin: 0; font-size: .85rem; }
@@ -30,7 +30,8 @@ button { margin-top: 1.5rem; border: 1px solid transparent; background: var(--ac
 button:hover { filter: brightness(1.1); }
 button + button { margin-top: .6rem; border-color: var(--line); background: transparent; color: inherit; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
-[role=alert] { margin-top: 1rem; padding: .6rem .8rem; border-radius: .45rem; background: var(--danger-wash); color: var(--danger); }
+input:focus-visible { outline-offset: -1px; }
+[role=alert] { margin: 1rem 0; padding: .6rem .8rem; border-radius: .45rem; background: var(--danger-wash); color: var(--danger); }
 pre, .code { font-family: ui-monospace, monospace; color: var(--ink); }
 pre, p.code { margin: 1rem 0 0; padding: .75rem; border-radius: .45rem; background: var(--page); }
 pre { font-size: .85rem; white-space: pre-wrap; user-select: all; }
