@@ -82,6 +82,15 @@ services:
       SLUICE_PUBLIC_URL: https://${SLUICE_HOST:-localhost}${SLUICE_PORT:+:${SLUICE_PORT}}
       SLUICE_TRUST_PROXY: "1"
       SLUICE_CORS_ORIGINS:
+      SLUICE_ISSUER:
+      SLUICE_ISSUER_JWKS_URL:
+      SLUICE_ISSUER_AUDIENCE:
+      SLUICE_ISSUER_ROLES_CLAIM:
+      SLUICE_ISSUER_ROLE_MAP:
+      SLUICE_ISSUER_TENANT:
+      SLUICE_ISSUER_TENANT_CLAIM:
+      SLUICE_ISSUER_TENANT_MAP:
+      SLUICE_ISSUER_SUBJECT_CLAIM:
     volumes: ["gateway-secrets:/secrets/gateway:ro"]
     networks: [front, bus, database, gateway-out]
 

@@ -13,7 +13,8 @@ import { Client } from '../clients/sdk/client.ts';
 import { firstSignInLines } from './first-sign-in.ts';
 import { explainListening, interruption } from './process.ts';
 
-const RENEW_TOKEN_MS = 3_600_000;
+/** Often, since retiring a signing key voids the token. */
+const RENEW_TOKEN_MS = 5000;
 
 interface UpOptions {
   data: string;

@@ -11,8 +11,9 @@ const times = (count, act) => Promise.all(Array.from({ length: count }, (_, inde
 
 function promise(name, claim, body) {
   if (!mutation) test(`${name}: ${claim}`, body);
-  else if (mutation.startsWith(`${name} `))
+  else if (mutation.startsWith(`${name} `)) {
     test(`${name} goes red`, () => expect(body()).rejects.toMatchObject({ name: 'AssertionError' }));
+  }
 }
 
 promise('NoBypass', 'only what all seven controls admit reaches the upstream', async () => {

@@ -8,8 +8,9 @@ import { changeLogin, type SavedLogin } from './saved-login.ts';
 async function providerAt(url: string): Promise<oidc.Configuration> {
   const discovery = new URL('/.well-known/openid-configuration', url);
   const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(discovery.hostname);
-  if (discovery.protocol !== 'https:' && !isLocal)
+  if (discovery.protocol !== 'https:' && !isLocal) {
     throw new Error('Sign in over https, unless Sluice is on this machine.');
+  }
   const execute = isLocal ? [oidc.allowInsecureRequests] : [];
   return oidc.discovery(discovery, CLI_CLIENT, undefined, oidc.None(), { execute }).catch((error: Error) => {
     if (error.cause instanceof Response && error.cause.status === 404) {

@@ -66,16 +66,19 @@ export async function* checkedLines(bytes: AsyncIterable<Buffer>): AsyncGenerato
   if (!last) throw new DamagedBackup('The backup is empty.');
   const [, stated] = /^\{"sha256":"([0-9a-f]{64})"\}\n$/.exec(last.toString('latin1', 0, 100)) ?? [];
   if (!stated) throw new DamagedBackup('The backup does not end with its checksum: it was cut short, or added to.');
-  if (stated !== digest.digest('hex'))
+  if (stated !== digest.digest('hex')) {
     throw new DamagedBackup('The backup does not match its checksum: it was altered.');
+  }
 }
 
 function requireFormat(firstLine: Buffer): void {
   const [, format] = /^\{"format":"(sluice:v\d+:backup)"/.exec(firstLine.toString('latin1', 0, 100)) ?? [];
-  if (!format)
+  if (!format) {
     throw new DamagedBackup('This is not a Sluice backup. If it is compressed or encrypted, undo that first.');
-  if (format !== BACKUP_FORMAT)
+  }
+  if (format !== BACKUP_FORMAT) {
     throw new DamagedBackup(`The backup is from a newer release of Sluice: it is ${format}.`);
+  }
 }
 
 export function parseHeader(line: string | undefined): Header {

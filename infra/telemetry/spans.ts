@@ -26,6 +26,8 @@ export function isTracing(): boolean {
 
 export interface SpanOptions {
   kind: SpanKind;
+  /** Otherwise it is traced only within a trace, which leaves out housekeeping. */
+  startsTrace?: true;
   /** For work that came from another process: the W3C `traceparent` that came with it, if one did. */
   remoteParent?: { traceparent?: string };
 }
@@ -39,13 +41,14 @@ function noteError(span: Span, error: unknown): void {
 
 export function inSpan<Result>(
   name: string,
-  { kind, remoteParent }: SpanOptions,
+  { kind, remoteParent, startsTrace }: SpanOptions,
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (!tracing) return work();
   const parent = remoteParent
     ? propagation.extract(ROOT_CONTEXT, { traceparent: remoteParent.traceparent })
     : context.active();
+  if (!startsTrace && !trace.getSpan(parent)) return work();
   return tracer.startActiveSpan(name, { kind }, parent, async (span) => {
     try {
       return await work();

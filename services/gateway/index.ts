@@ -27,13 +27,16 @@ import { keyOperations } from './operations/keys.ts';
 import { peopleOperations } from './operations/people.ts';
 import { runOperations } from './operations/runs.ts';
 import { secretOperations } from './operations/secrets.ts';
+import { templateOperations } from './operations/templates.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { tokenKeyOperations } from './operations/token-keys.ts';
 import { tokenOperations } from './operations/tokens.ts';
 import { Lanes } from './state/lanes.ts';
 import { Reader } from './state/reader.ts';
+import { Applier } from './tenants/applier.ts';
 import { Discovery } from './tenants/discovery.ts';
 import { SlowChecks } from './tenants/slow-checks.ts';
+import { Templates } from './tenants/templates.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -63,6 +66,8 @@ export async function startGateway(
   };
   const gate = new Gate(lanes, dispatcher, { outside, leaseMs });
   const discovery: Discovery = new Discovery({ bus, lanes, reader, gate, dispatcher });
+  const templates = new Templates(db, masterKey);
+  const applier = new Applier({ bus, lanes, templates, masterKey });
   const stopping = new AbortController();
 
   const trust = async (issuer: Issuer): Promise<TrustedIssuer> => ({
@@ -75,7 +80,8 @@ export async function startGateway(
   const provider = new BuiltInProvider({ bus, lanes, log, origin, isOn: !outsideSettings });
 
   const handlers: Handlers = {
-    ...tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }),
+    ...tenantOperations({ lanes, reader, authority, discovery, applier }),
+    ...templateOperations({ reader, templates, applier }),
     ...secretOperations({ bus, lanes }),
     ...tokenOperations({ bus, discovery }),
     ...peopleOperations({ bus, lanes, discovery, provider }),
@@ -94,7 +100,7 @@ export async function startGateway(
   serveRest(app, new Tokens(app.jwt, trusted, () => db.now(), log), createInvoke(handlers, authority, log));
   const url: string = await app.listen({ host, port });
   const stopWatchingKeys = trusted.map(({ keys }) => keys.watch());
-  const stopDueWork = startDueWork({ db, lanes, gate, dispatcher, leaseMs, log });
+  const stopDueWork = startDueWork({ bus, db, lanes, gate, dispatcher, leaseMs, log });
 
   return {
     url,

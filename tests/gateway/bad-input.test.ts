@@ -116,21 +116,26 @@ test("every route needs a token, and none shows or changes another tenant's thin
     resolveEffect: { state: 'FAILED' },
     addMessage: { text: 'x' },
     applyTenant: theirs.file,
+    changePerson: { roles: ['member'] },
   };
+  const idsByKind = { approvals: approvalId, effects: effectId, clients: `${theirs.id}.${'0'.repeat(32)}` };
   for (const [id, { method, path }] of Object.entries(operations)) {
     const ids = {
       tenant: theirs.id,
       runId: run.id,
-      id: path.includes('approvals') ? approvalId : effectId,
+      id: idsByKind[path.split('/')[2]],
       name: 'theirs',
       subject: 'bot',
       seq: 999,
     };
-    const url = path.replace(/:(\w+)/g, (_, name) => ids[name]);
+    const url = path.replace(/:(\w+)/g, (_, name) => ids[name] ?? 'any');
     expect((await apiOf(sluice, '').request(method, url)).status, id).toBe(401);
     expect((await admin.request(method, url, undefined, { 'sluice-tenant': theirs.id })).status, id).toBe(404);
     if (url !== path && id !== 'setSecret') {
-      expect((await (id === 'deriveRun' ? agent : admin).request(method, url, bodies[id])).status, id).toBe(404);
+      const isOperators = /templates|shared|keys/.test(path);
+      expect((await (id === 'deriveRun' ? agent : admin).request(method, url, bodies[id])).status, id).toBe(
+        isOperators ? 403 : 404,
+      );
     }
   }
   expect((await theirs.events()).slice(before.length)).toMatchObject([{ type: 'evidence.exported' }]);

@@ -17,10 +17,11 @@ async function login(url, env, fields) {
   const child = spawn(process.execPath, [packageFile('dist/cli.js'), 'login', '--url', url], { env });
   onTestFinished(() => child.kill());
   let output = '';
-  for (const stream of [child.stdout, child.stderr])
+  for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (text) => {
       output += text;
     });
+  }
   const exited = once(child, 'close');
   await expect.poll(() => output).toMatch(/the code \S+\.\n/);
 

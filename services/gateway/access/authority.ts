@@ -1,6 +1,6 @@
 import { limits } from '#contracts/limits';
 import type { Action, Scope } from '#contracts/policy';
-import { Problem } from '#contracts/problems';
+import { notFound, Problem } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import type { Lanes } from '../state/lanes.ts';
@@ -36,7 +36,10 @@ export class Authority {
         },
         { urgent: action === 'cancel', ...options },
       );
+    const outlivesTenant =
+      credential.roles.includes('operator') && (action === 'evidence.read' || action === 'tenant.delete');
     const standing = await step((state) => {
+      if (state.head.deleted && !outlivesTenant) throw notFound(`tenant ${tenant}`);
       const ownRunId = isAgent(credential)
         ? (credential.runId ?? state.tables.accounts.find(credential.subject)?.runId)
         : undefined;

@@ -2,6 +2,7 @@ import type { JWT, VerifyOptions } from '@fastify/jwt';
 import { LRUCache } from 'lru-cache';
 import { Problem } from '#contracts/problems';
 import type { Logger } from '#infra/log';
+import { instruments } from '../metrics.ts';
 import type { Credential } from './credential.ts';
 import type { IssuerKeys, KeySource, VerifyingKey } from './issuer-keys.ts';
 
@@ -80,6 +81,7 @@ export class Tokens {
   /** These requests have no tenant, so they are counted and logged, and reach no ledger. */
   #refuse(detail: string): Problem {
     this.#refusals += 1;
+    instruments().refusedTokens.add(1);
     if (Date.now() - this.#loggedAt >= 1000) {
       this.#loggedAt = Date.now();
       this.#log.warn({ refusals: this.#refusals }, 'requests were refused for their tokens');

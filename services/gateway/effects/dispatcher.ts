@@ -59,10 +59,6 @@ export class Dispatcher {
     throw new Problem('overloaded', 'Too many large calls are in flight for this tenant.', { retryAfterSeconds: 1 });
   }
 
-  get bus(): Bus {
-    return this.#bus;
-  }
-
   send(admitted: Admitted): void {
     const { tenant, effectId, args } = admitted;
     const count = (change: 1 | -1): void => {

@@ -74,8 +74,9 @@ export function deny(pass: Pass, { exhausts, perSecond: _perSecond, ...denial }:
     state.record({ type: 'effect.denied', actor, covenantVersion, ...call, ...recordedDenial(denial) }, kept);
   }
   // A run that is over has no say in its ancestors' fate.
-  if (exhausts && !findClosed(state, pass.run))
+  if (exhausts && !findClosed(state, pass.run)) {
     stopRun(state, exhausts, { signal: 'fail', reason: 'limit', actor: SYSTEM });
+  }
 }
 
 /** What parking and admitting both put in the event and in the row. */

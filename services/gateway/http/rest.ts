@@ -16,6 +16,7 @@ function inputOf({ params, query, body, headers }: FastifyRequest, operation: Op
     // The standard writes the key as a quoted string. Most clients send it bare.
     idempotencyKey: headers['idempotency-key']?.toString().replace(/^"(.*)"$/, '$1'),
     tenant: headers[TENANT_HEADER]?.toString(),
+    traceparent: headers.traceparent?.toString(),
   };
 }
 

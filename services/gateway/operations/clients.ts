@@ -55,8 +55,9 @@ export function clientOperations({ bus, lanes, provider }: Needs) {
 
   async function requireTenants(tenants: string[]): Promise<void> {
     const [missing] = await inEach(tenants, () => {});
-    if (missing)
+    if (missing) {
       throw invalid([{ path: ['tenants', tenants.indexOf(missing)], message: 'must be a tenant that exists' }]);
+    }
   }
 
   return {

@@ -1,6 +1,6 @@
 import { limits } from '#contracts/limits';
 import { type Operation, type OperationId, operations, TENANT_HEADER } from '#contracts/operations';
-import { invalid, notFound, Problem, type ProblemCode } from '#contracts/problems';
+import { invalid, Problem, type ProblemCode } from '#contracts/problems';
 import { Strict, TenantId } from '#contracts/shapes';
 import { parse, parseText } from '#contracts/validate';
 import type { Logger } from '#infra/log';
@@ -42,20 +42,14 @@ function idempotencyKeyOf(operation: Operation, key: string | undefined): string
 }
 
 /** The one door to the gateway's operations, for every adapter: authorize, validate, and only then handle. */
-export function createInvoke(handlers: Handlers, authority: Authority, log?: Logger): Invoke {
+export function createInvoke(handlers: Handlers, authority: Authority, log: Logger): Invoke {
   async function authorize(id: OperationId, credential: Credential, tenant: string | undefined): Promise<Credential> {
     const { action, outsideTenant }: Operation = operations[id];
     if (action === 'gate') return credential;
     if (outsideTenant) {
       return authority.require(credential, action).then(() => credential);
     }
-    if (tenant) {
-      const caller = await authority.enter(credential, tenant, action);
-      const outlivesTenant =
-        credential.roles.includes('operator') && (action === 'evidence.read' || action === 'tenant.delete');
-      if (!outlivesTenant && (await caller.step((state) => state.head.deleted))) throw notFound(`tenant ${tenant}`);
-      return caller;
-    }
+    if (tenant) return authority.enter(credential, tenant, action);
     throw invalid([{ path: [TENANT_HEADER], message: 'must name the tenant that the operator is acting in' }]);
   }
 
@@ -74,18 +68,22 @@ export function createInvoke(handlers: Handlers, authority: Authority, log?: Log
   }
 
   return (id, credential, raw) =>
-    inSpan(id, { kind: SpanKind.SERVER, remoteParent: { traceparent: raw.traceparent } }, async () => {
-      const startedAt = performance.now();
-      let code: ProblemCode | 'ok' = 'ok';
-      try {
-        return await handle(id, credential, raw);
-      } catch (error) {
-        code = error instanceof Problem ? error.code : 'internal';
-        throw error;
-      } finally {
-        const ms = performance.now() - startedAt;
-        instruments().operationSeconds.record(ms / 1000, { 'sluice.operation': id, 'sluice.code': code });
-        log?.info({ operation: id, tenant: credential.tenant, code, ms: Math.round(ms) }, 'answered');
-      }
-    });
+    inSpan(
+      id,
+      { kind: SpanKind.SERVER, startsTrace: true, remoteParent: { traceparent: raw.traceparent } },
+      async () => {
+        const startedAt = performance.now();
+        let code: ProblemCode | 'ok' = 'ok';
+        try {
+          return await handle(id, credential, raw);
+        } catch (error) {
+          code = error instanceof Problem ? error.code : 'internal';
+          throw error;
+        } finally {
+          const ms = performance.now() - startedAt;
+          instruments().operationSeconds.record(ms / 1000, { 'sluice.operation': id, 'sluice.code': code });
+          log.info({ operation: id, tenant: credential.tenant, code, ms: Math.round(ms) }, 'answered');
+        }
+      },
+    );
 }

@@ -1,42 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { invalid, notFound } from '#contracts/problems';
 import type { TenantStatus } from '#contracts/views';
-import type { Bus } from '#infra/bus/bus';
-import type { MasterKey } from '#infra/keys/master-key';
 import type { Authority } from '../access/authority.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { projectTenantFile } from '../projection.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
-import { Applier } from '../tenants/applier.ts';
+import type { Applier } from '../tenants/applier.ts';
 import { type Catalog, catalogOf } from '../tenants/catalog.ts';
 import { configurationOf, connectorNamesOf } from '../tenants/configuration.ts';
 import { beginDeletion } from '../tenants/deletion.ts';
 import type { Discovery } from '../tenants/discovery.ts';
 import { likelyMisspellings } from '../tenants/misspellings.ts';
 import { setSuspended } from '../tenants/suspension.ts';
-import { Templates } from '../tenants/templates.ts';
 import { usageOf } from '../tenants/usage.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS } from './paging.ts';
-import { templateOperations } from './templates.ts';
 
 /** How long a deletion is waited for before the answer says that it is under way. */
 const DELETION_WAIT_MS = 5000;
 
 interface Needs {
-  bus: Bus;
   lanes: Lanes;
   reader: Reader;
   authority: Authority;
   discovery: Discovery;
-  masterKey: MasterKey;
+  applier: Applier;
 }
 
-export function tenantOperations({ bus, lanes, reader, authority, discovery, masterKey }: Needs) {
-  const templates = new Templates(reader.db, masterKey);
-  const applier = new Applier({ bus, lanes, templates, masterKey });
-
+export function tenantOperations({ lanes, reader, authority, discovery, applier }: Needs) {
   /** Each connector's catalogue, after a try at listing those that have none yet, or all of them if `afresh`. */
   async function catalogsOf(
     tenant: string,
@@ -76,7 +68,6 @@ export function tenantOperations({ bus, lanes, reader, authority, discovery, mas
     getTenant: (caller) => caller.step((state) => projectTenantFile(caller, configurationOf(state).file)),
     getTenantStatus: ({ tenant }) => statusOf(tenant),
     getTenantUsage: (caller, { query: { days = 30 } }) => caller.step((state) => usageOf(state, days)),
-    ...templateOperations({ reader, templates, applier }),
 
     async applyTenant(credential, { params: { tenant }, body: file }) {
       const isLive = await lanes.run(tenant, (state) => {

@@ -21,10 +21,6 @@ export class Reader {
     this.#db = db;
   }
 
-  get db(): Database {
-    return this.#db;
-  }
-
   async tenants(): Promise<{ tenant: string }[]> {
     return this.#db.query(PLATFORM, 'select tenant from gateway.tenant_names where not deleted order by tenant');
   }
