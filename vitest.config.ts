@@ -1,10 +1,8 @@
 import { defineConfig } from 'vitest/config';
 import { mutate, mutations } from './tests/support/mutations.ts';
 
-// `npm test` runs on the embedded back end. `npm run test:full` runs the same files on real Postgres and NATS, and
-// adds tests/full, which needs more than Node, and each promise's test with its protection removed, on both back ends.
-const full = process.env.SLUICE_TEST_BACKEND === 'servers';
 const patience = { testTimeout: 90_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000, interval: 25 } } };
+const slow = 'tests/**/*.slow.test.ts';
 
 function mutantsOn(backend) {
   return Object.entries(mutations).map(([mutation, edits]) => ({
@@ -18,15 +16,23 @@ function mutantsOn(backend) {
   }));
 }
 
+// `npm test`: the embedded back end, with only Node.
+const quick = [
+  { test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'], exclude: ['tests/full/**', slow] } },
+];
+
+// `npm run test:full`: every file on real Postgres and NATS, the slow ones on the embedded back end too, and on both,
+// each promise's test with its protection removed.
+const full = [
+  { test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'] } },
+  { test: { ...patience, name: 'embedded', include: [slow], provide: { embedded: true } } },
+  ...['embedded', 'servers'].flatMap(mutantsOn),
+];
+
 export default defineConfig({
   test: {
     globalSetup: 'tests/support/global-setup.ts',
     maxWorkers: 2,
-    projects: [
-      {
-        test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'], exclude: full ? [] : ['tests/full/**'] },
-      },
-      ...(full ? ['embedded', 'servers'].flatMap(mutantsOn) : []),
-    ],
+    projects: process.env.SLUICE_TEST_BACKEND === 'servers' ? full : quick,
   },
 });

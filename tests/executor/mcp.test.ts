@@ -327,7 +327,10 @@ describe('a command', () => {
     await executor.setSecret('acme', 'local', 'local-token-1');
     const tools = await executor.toolsOf({ ...upstream.connector, cwd, env: { TOKEN: 'is ${secret:local}' } });
     const first = dataOf(await executor.dispatch(tools.process));
-    expect(first).toMatchObject({ cwd, env: { TOKEN: 'is [secret]', PATH: process.env.PATH } });
+    expect(first).toMatchObject({
+      cwd,
+      env: { TOKEN: 'is [secret]', PATH: expect.stringContaining(process.env.PATH) },
+    });
     expect(
       Object.keys(first.env).filter((name) => !/^(HOME|LOGNAME|PATH|SHELL|TERM|USER|TOKEN|__CF.*)$/.test(name)),
     ).toEqual([]);

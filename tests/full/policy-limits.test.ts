@@ -6,7 +6,7 @@ import { Engine } from '../../services/policy/engine.ts';
 import { factsFor } from '../../services/policy/facts.ts';
 import { select } from '../../services/policy/selection.ts';
 import { SlowLane } from '../../services/policy/slow-lane.ts';
-import { covenantOf, questionOf, usePolicy } from './harness.ts';
+import { covenantOf, questionOf, usePolicy } from '../policy/harness.ts';
 
 const { judge, truthOf } = usePolicy();
 const wasm = readFileSync(packageFile('policies/policy.wasm'));
