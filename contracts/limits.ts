@@ -25,6 +25,7 @@ export const limits = {
   runsPerTree: 1000,
   messagesPerRun: 200,
   inFlightPerRun: 1000,
+  inFlightPerTenant: 1000,
   parkedPerRun: 1000,
   deniedBytesPerTree: 16 * MiB,
   tracedValuesPerCall: 1000,

@@ -1,5 +1,6 @@
 // A process of its own that proposes effects at a steady rate, whatever the answers, until its parent disconnects.
 import { randomUUID } from 'node:crypto';
+import { setPriority } from 'node:os';
 import { Pool } from 'undici';
 
 export interface Flood {
@@ -10,6 +11,8 @@ export interface Flood {
 }
 
 const { urls, tokens, perSecond, body }: Flood = JSON.parse(process.argv[2] as string);
+// It stands for a client on another machine, so it gives way to what is being measured.
+setPriority(19);
 const pools = urls.map((url) => new Pool(url, { connections: 4096 }));
 const startedAt = performance.now();
 const counts = { sent: 0, answered: 0 };

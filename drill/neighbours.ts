@@ -14,7 +14,8 @@ import { type Payment, startUpstream } from './upstream.ts';
 const QUIET_PER_SECOND = 100;
 const RATE_LIMIT = 200;
 const SECONDS = 10;
-const WARM_UP_MS = 3000;
+/** How long a neighbour misbehaves before measuring begins, and the pause after it has stopped. */
+const SETTLE_MS = 4000;
 const ROUNDS = 3;
 
 function bodyOf(answer: Payment['answer']): string {
@@ -87,7 +88,7 @@ export async function measureNeighbours(mesh: Mesh): Promise<Neighbourhood[]> {
       const flood = fork(packageFile('drill/flood.ts'), [JSON.stringify({ urls, tokens, ...load } satisfies Flood)]);
       const counts = async (): Promise<{ sent: number; answered: number }> =>
         flood.send('') && (await once(flood, 'message'))[0];
-      await sleep(WARM_UP_MS);
+      await sleep(SETTLE_MS);
       const [before, p99Ms, after] = [await counts(), await p99Of(pools, quiet), await counts()];
       rounds.push({
         name,
@@ -97,7 +98,7 @@ export async function measureNeighbours(mesh: Mesh): Promise<Neighbourhood[]> {
       });
       flood.disconnect();
       theirs.close();
-      await sleep(WARM_UP_MS);
+      await sleep(SETTLE_MS);
     }
   }
   upstream.close();

@@ -80,9 +80,12 @@ export class Database {
   transaction<Result>(tenant: string, work: (query: Query) => Promise<Result>): Promise<Result> {
     return this.#withClient(async (client) => {
       try {
-        await this.#begin(client, tenant).catch(rethrow);
+        // The first statement need not wait for this: if it fails, so does all that follows it.
+        const begun = this.#begin(client, tenant);
+        begun.catch(() => {});
         const result = await work(
-          async (text, values = []) => (await client.query(prepared(text, values)).catch(rethrow)).rows,
+          async (text, values = []) =>
+            (await Promise.all([begun, client.query(prepared(text, values))]).catch(rethrow))[1].rows,
         );
         await client.query('commit').catch(rethrow);
         return result;

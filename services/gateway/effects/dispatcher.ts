@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '#contracts/dispatch';
-import { limits } from '#contracts/limits';
-import { Problem } from '#contracts/problems';
+
 import { type Bus, NoAnswer } from '#infra/bus/bus';
 import type { Logger } from '#infra/log';
+import { nextBeat } from '../beat.ts';
 import type { Admitted } from '../gate/verdicts.ts';
 import { instruments } from '../metrics.ts';
 import type { Lanes } from '../state/lanes.ts';
@@ -13,6 +13,8 @@ import { type Report, renewLease, reportOf, type Settlement, settle, silence } f
 
 const RESEND_PAUSE_MS = 250;
 const POLL_MS = 200;
+/** An effect that this gateway is running announces its own end. Only a lapsed lease has to be looked for. */
+const OWN_POLL_MS = 1000;
 /** How long an outcome is held through a database outage. */
 const INSIST_MS = 5 * 60_000;
 
@@ -20,6 +22,12 @@ export interface Landing {
   effect: EffectRow;
   /** At hand only on the gateway that dispatched. Others read it back from the payload. */
   answer?: Answer;
+}
+
+interface OwnFlight {
+  landing: Promise<Landing | undefined>;
+  /** When its executor last showed life. */
+  heardAt: number;
 }
 
 export function countOutcome(tenant: string, { effect, taken }: Settlement): void {
@@ -42,8 +50,8 @@ export class Dispatcher {
   readonly #lanes: Lanes;
   readonly #leaseMs: number;
   readonly #log: Logger;
-  readonly #flights = new Map<string, Promise<Landing | undefined>>();
-  readonly #bytesInFlight = new Map<string, number>();
+  readonly #flights = new Map<string, OwnFlight>();
+  readonly #loads = new Map<string, { effects: number; bytes: number }>();
   #stopped = false;
 
   constructor(bus: Bus, lanes: Lanes, leaseMs: number, log: Logger) {
@@ -53,26 +61,29 @@ export class Dispatcher {
     this.#log = log;
   }
 
-  /** Arguments stay in memory until their outcome, so each tenant may have only so many in flight. */
-  requireRoom(tenant: string, bytes: number): void {
-    if ((this.#bytesInFlight.get(tenant) ?? 0) + bytes <= limits.queuedBytesPerTenant) return;
-    throw new Problem('overloaded', 'Too many large calls are in flight for this tenant.', { retryAfterSeconds: 1 });
+  /** What this gateway has in flight for a tenant. Arguments stay in memory until their outcome. */
+  loadOf(tenant: string): { effects: number; bytes: number } {
+    const load = this.#loads.get(tenant) ?? { effects: 0, bytes: 0 };
+    this.#loads.set(tenant, load);
+    return load;
   }
 
   send(admitted: Admitted): void {
     const { tenant, effectId, args } = admitted;
+    const load = this.loadOf(tenant);
     const count = (change: 1 | -1): void => {
-      this.#bytesInFlight.set(tenant, (this.#bytesInFlight.get(tenant) ?? 0) + change * args.length);
+      load.effects += change;
+      load.bytes += change * args.length;
       instruments().effectsInFlight.add(change, { 'sluice.tenant': tenant });
     };
     count(1);
-    const flight = this.#fly(admitted)
+    const landing = this.#fly(admitted)
       .catch((err: unknown) => void this.#log.warn({ err, effectId }, 'no outcome was recorded; the lease will lapse'))
       .finally(() => {
         count(-1);
-        if (this.#flights.get(effectId) === flight) this.#flights.delete(effectId);
+        if (this.#flights.get(effectId)?.landing === landing) this.#flights.delete(effectId);
       });
-    this.#flights.set(effectId, flight);
+    this.#flights.set(effectId, { landing, heardAt: Date.now() });
   }
 
   /** Reads end at once, on whichever executor has them. Writes finish their bounded step. */
@@ -85,17 +96,21 @@ export class Dispatcher {
     const deadline = Date.now() + waitMs;
     let landing: Landing = { effect };
     while (states.includes(landing.effect.state) && Date.now() < deadline && !this.#stopped) {
-      const landed = await within(Math.min(POLL_MS, deadline - Date.now()), this.#flights.get(effect.id));
-      landing = landed ?? {
-        effect: await this.#lanes.run(tenant, (state) => state.effects.get(effect.id)).catch(() => landing.effect),
-      };
+      const own = this.#flights.get(effect.id);
+      const landed = await within(Math.min(own ? OWN_POLL_MS : POLL_MS, deadline - Date.now()), own?.landing);
+      if (landed) landing = landed;
+      else if (!own || Date.now() - own.heardAt > this.#leaseMs / 2) {
+        landing = {
+          effect: await this.#lanes.run(tenant, (state) => state.effects.get(effect.id)).catch(() => landing.effect),
+        };
+      }
     }
     return landing;
   }
 
   /** Gives the effects in flight some time to settle. The leases of any that do not will lapse. */
   async drain(waitMs: number): Promise<void> {
-    await within(waitMs, Promise.all(this.#flights.values()));
+    for (const deadline = Date.now() + waitMs; this.#flights.size > 0 && Date.now() < deadline; ) await sleep(10);
     this.#stopped = true;
   }
 
@@ -117,13 +132,16 @@ export class Dispatcher {
   async #call(admitted: Admitted): Promise<Report> {
     const { tenant, effectId, route, args, startByMs, secretsVersion } = admitted;
     const heartbeatMs = Math.floor(this.#leaseMs / 4);
-    let renewedAt = Date.now();
     const onProgress = (progress: Progress): void => {
-      if (Date.now() - renewedAt < Math.min(heartbeatMs / 2, 1000)) return;
-      renewedAt = Date.now();
-      // A renewal that fails is as good as a heartbeat that was lost.
-      this.#lanes
-        .run(tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true })
+      const own = this.#flights.get(effectId);
+      if (!own || Date.now() - own.heardAt < Math.min(heartbeatMs / 2, 1000)) return;
+      own.heardAt = Date.now();
+      // Renewals wait for a common beat, so that a hung upstream's thousands share a few commits. One that fails is as
+      // good as a heartbeat that was lost.
+      nextBeat(heartbeatMs / 10)
+        .then(() =>
+          this.#lanes.run(tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true }),
+        )
         .catch(() => {});
     };
     try {

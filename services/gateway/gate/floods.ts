@@ -37,12 +37,13 @@ export class Floods {
     flood.allowance -= 1;
   }
 
-  requireTurn(tenant: string, tokenId: string): void {
+  /** Whether the token is being paced. Throws if this call is not one of those let in. */
+  isPacing(tenant: string, tokenId: string): boolean {
     const flood = this.#floods.get(tenant);
-    if (!flood?.tokens.has(tokenId) || this.#hasAllowance(flood)) return;
+    if (!flood?.tokens.has(tokenId) || this.#hasAllowance(flood)) return false;
     if (Date.now() >= flood.nextAt) {
       flood.nextAt = Date.now() + 1000 / flood.perSecond;
-      return;
+      return true;
     }
     flood.allowance -= 1;
     throw new Problem('overloaded', 'This agent is far over a rate limit, and is being slowed down.', {

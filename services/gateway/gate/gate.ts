@@ -1,5 +1,8 @@
 import type { JsonObject } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
 import type { Credential } from '../access/credential.ts';
+import { nextBeat } from '../beat.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import type { Step } from '../state/lane.ts';
 import type { Lanes } from '../state/lanes.ts';
@@ -12,6 +15,13 @@ import { type GateSetting, type Passage, propose, redeem } from './steps.ts';
 
 /** How long a proposal keeps trying through a database outage, so that an admission it may have made is not stranded. */
 const INSIST_MS = 2000;
+
+/**
+ * A turn costs much the same for one call as for twenty. So a flooding agent's calls, and those of a tenant with this
+ * many effects waiting on its upstreams, enter in batches, which leaves the gateway to its other tenants.
+ */
+const BACKED_UP = 200;
+const BEAT_MS = 50;
 
 /** Every effect goes this way: a step decides and commits, and only then is anything dispatched. */
 export class Gate {
@@ -34,9 +44,15 @@ export class Gate {
     tool: string,
     args: JsonObject,
   ): Promise<{ effect: EffectRow; sent: boolean }> {
-    this.#floods.requireTurn(tenant, proposer.tokenId);
+    const load = this.#dispatcher.loadOf(tenant);
+    if (this.#floods.isPacing(tenant, proposer.tokenId) || load.effects >= BACKED_UP) await nextBeat(BEAT_MS);
     const proposal = newProposal(proposer, effectIdOf(tenant, proposer, key), tool, args);
-    this.#dispatcher.requireRoom(tenant, proposal.argsText.length);
+    if (
+      load.effects >= limits.inFlightPerTenant ||
+      load.bytes + proposal.argsText.length > limits.queuedBytesPerTenant
+    ) {
+      throw new Problem('overloaded', 'Too much is in flight for this tenant.', { retryAfterSeconds: 1 });
+    }
     const passage = await this.#cross(
       tenant,
       (state) => propose(state, proposal, this.#setting),

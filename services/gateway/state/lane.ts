@@ -143,7 +143,8 @@ export class Lane {
         this.#state?.endTurn();
         return endings;
       }
-      this.#state = undefined;
+      // Its changes were never written, so it is of use only as a hint.
+      if (this.#state) this.#state.revision = -1;
       this.#contended = true;
     }
     throw new DatabaseUnavailable(new Error('The tenant changed under every attempt.'));
@@ -151,9 +152,14 @@ export class Lane {
 
   async #lock(query: Query): Promise<TenantState> {
     const { revision, doc } = await lockTenant(query);
-    if (this.#state?.revision === revision) this.#contended = false;
-    else this.#state = new TenantState(this.#tenant, revision, doc, this.#immutables);
-    return this.#state as TenantState;
+    const kept = this.#state;
+    if (kept?.revision === revision) {
+      this.#contended = false;
+      return kept;
+    }
+    this.#state = new TenantState(this.#tenant, revision, doc, this.#immutables);
+    if (kept) this.#state.wantAsIn(kept);
+    return this.#state;
   }
 
   /** How each step that had its turn ended, or undefined if the state turned out to be stale. */

@@ -1,5 +1,7 @@
 import { NOT_LOADED } from './suspension.ts';
 
+const RECENT_ROWS = 64;
+
 /** The rows of one table that the lane has read or written. Rows are never changed in place, only replaced. */
 export class Table<Row extends { id: string }> {
   /** `null` is a row known not to exist. */
@@ -7,6 +9,8 @@ export class Table<Row extends { id: string }> {
   readonly #undo: (() => void)[];
   readonly wanted = new Set<string>();
   readonly changed = new Set<string>();
+  /** The rows that steps have looked at lately, which the next steps will probably want too. */
+  readonly #recent = new Set<string>();
 
   constructor(undo: (() => void)[]) {
     this.#undo = undo;
@@ -18,6 +22,7 @@ export class Table<Row extends { id: string }> {
   }
 
   find(id: string): Row | undefined {
+    this.#recent.add(id);
     const row = this.#rows.get(id);
     if (row !== undefined) return row ?? undefined;
     this.wanted.add(id);
@@ -56,10 +61,20 @@ export class Table<Row extends { id: string }> {
     this.wanted.clear();
   }
 
+  /** Asks for what was lately used in a table that proved stale, so that one read replaces a chain of misses. */
+  wantAsIn(stale: Table<Row>): void {
+    if (stale.#recent.size > RECENT_ROWS) return;
+    for (const id of stale.#recent) {
+      this.wanted.add(id);
+      this.#recent.add(id);
+    }
+  }
+
   /** Between turns: marks the changes as written, and forgets all but the newest rows. */
   keep(count: number): void {
     this.changed.clear();
     this.wanted.clear();
+    if (this.#recent.size > RECENT_ROWS) this.#recent.clear();
     // Trimming waits for a surplus, since finding a map's oldest entry is slow after many deletions.
     if (this.#rows.size <= 2 * count) return;
     for (const id of [...this.#rows.keys()].slice(0, this.#rows.size - count)) this.#rows.delete(id);

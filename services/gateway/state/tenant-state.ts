@@ -134,6 +134,13 @@ export class TenantState {
     }
   }
 
+  /** Effects and trusted values are left out: each step has its own. */
+  wantAsIn(stale: TenantState): void {
+    for (const name of ['runs', 'meters', 'connectors', 'accounts', 'revocations', 'data_keys', 'due'] as const) {
+      (this.tables[name] as Table<{ id: string }>).wantAsIn(stale.tables[name]);
+    }
+  }
+
   get hasChanges(): boolean {
     return this.#undo.length > 0;
   }
