@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { packageFile } from '#infra/package-file';
+import { measure } from '../bench/load.ts';
 import type { Client } from '../clients/sdk/client.ts';
 import type { Mesh } from '../scripts/mesh.ts';
 import type { Flood } from './flood.ts';
@@ -16,6 +17,7 @@ const RATE_LIMIT = 200;
 const SECONDS = 10;
 /** How long a neighbour misbehaves before measuring begins, and the pause after it has stopped. */
 const SETTLE_MS = 4000;
+const WARM_UP_SECONDS = 20;
 const ROUNDS = 3;
 
 function bodyOf(answer: Payment['answer']): string {
@@ -80,7 +82,10 @@ export async function measureNeighbours(mesh: Mesh): Promise<Neighbourhood[]> {
   ];
 
   const rounds: Neighbourhood[] = [];
-  await p99Of(pools, quiet);
+  // Processes that have just started run their code slowly.
+  await Promise.all(
+    urls.map((url) => measure({ url, tokens: [quiet], clients: 8, body: bodyOf('ok'), status: 200 }, WARM_UP_SECONDS)),
+  );
   for (let round = 0; round < ROUNDS; round++) {
     for (const { name, ...load } of scenarios) {
       const theirs = await startUpstream();

@@ -87,7 +87,8 @@ export async function haltTenants(query: Query, backupTime: string, now: number)
     await query(ACT_IN, [tenant]);
     const { revision, doc: head } = await lockTenant(query);
     if (!head || head.deleted) continue;
-    const state = new TenantState(tenant, revision, head, keyless);
+    const state = new TenantState(tenant, keyless);
+    state.startFrom(revision, head);
     await turn(query, state, [() => suspend(state, backupTime)], now);
 
     const roots = await query<{ id: string }>(UNSEALED_ROOTS);

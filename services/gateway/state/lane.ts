@@ -10,7 +10,7 @@ const TURN_STEPS = 256;
 const TURN_BYTES = 16 * 1024 * 1024;
 /** Steps run on the thread that all tenants share, so a turn that has computed for this long leaves the rest for the next. */
 const TURN_COMPUTE_MS = 25;
-const TURN_ATTEMPTS = 3;
+const LOCKED_TURNS = 16;
 const STEP_READS = 64;
 const STEP_DETOURS = 8;
 
@@ -49,7 +49,8 @@ function busy(): Problem {
  * working state, and commits them together. No step's result is released until the database has agreed with it.
  *
  * While this gateway is the tenant's only writer, the state stays valid from turn to turn and a commit is one round
- * trip. Once it finds that another has written, it takes the tenant's lock first, so that it cannot lose twice.
+ * trip. If another has written, it reads again and retries. If it loses again, it takes the tenant's lock, under which
+ * it cannot, and goes on doing so for a few turns.
  */
 export class Lane {
   readonly #tenant: string;
@@ -58,7 +59,8 @@ export class Lane {
   readonly #urgent: Job[] = [];
   readonly #ordinary: Job[] = [];
   #state: TenantState | undefined;
-  #contended = false;
+  /** For how many more turns to take the lock first. */
+  #lockedTurns = 0;
   #turning = false;
   #steps = 0;
   #bytes = 0;
@@ -132,34 +134,41 @@ export class Lane {
   }
 
   async #decide(jobs: Job[]): Promise<Map<Job, Ending>> {
-    for (let attempt = 0; attempt < TURN_ATTEMPTS; attempt++) {
-      const state = this.#contended ? undefined : this.#state;
-      const endings = state
-        ? await this.#attempt(jobs, state, (text, values) => this.#db.query(this.#tenant, text, values), false)
-        : await this.#db.transaction(this.#tenant, async (query) =>
-            this.#attempt(jobs, await this.#lock(query), query, true),
-          );
-      if (endings) {
-        this.#state?.endTurn();
-        return endings;
-      }
-      // Its changes were never written, so it is of use only as a hint.
-      if (this.#state) this.#state.revision = -1;
-      this.#contended = true;
-    }
-    throw new DatabaseUnavailable(new Error('The tenant changed under every attempt.'));
+    const endings =
+      (await this.#decideUnlocked(jobs)) ?? (await this.#decideLocked(jobs)) ?? (await this.#decideLocked(jobs));
+    // A tenant that does not exist yet has no row to lock, so the first try under the lock can lose too.
+    if (!endings) throw new DatabaseUnavailable(new Error('The tenant changed under its lock.'));
+    this.#state?.endTurn();
+    return endings;
   }
 
-  async #lock(query: Query): Promise<TenantState> {
-    const { revision, doc } = await lockTenant(query);
-    const kept = this.#state;
-    if (kept?.revision === revision) {
-      this.#contended = false;
-      return kept;
-    }
-    this.#state = new TenantState(this.#tenant, revision, doc, this.#immutables);
-    if (kept) this.#state.wantAsIn(kept);
-    return this.#state;
+  /** On the state that is at hand, and failing that on a new reading. */
+  async #decideUnlocked(jobs: Job[]): Promise<Map<Job, Ending> | undefined> {
+    if (this.#lockedTurns-- > 0) return undefined;
+    const query: Query = (text, values) => this.#db.query(this.#tenant, text, values);
+    const kept = this.#state && (await this.#attempt(jobs, this.#state, query, false));
+    if (kept) return kept;
+
+    const state = this.#startAfresh();
+    await load(query, state);
+    const endings = await this.#attempt(jobs, state, query, true);
+    if (!endings) this.#lockedTurns = LOCKED_TURNS;
+    return endings;
+  }
+
+  #decideLocked(jobs: Job[]): Promise<Map<Job, Ending> | undefined> {
+    return this.#db.transaction(this.#tenant, async (query) => {
+      const { revision, doc } = await lockTenant(query);
+      if (this.#state?.revision !== revision) this.#startAfresh().startFrom(revision, doc);
+      return this.#attempt(jobs, this.#state as TenantState, query, true);
+    });
+  }
+
+  #startAfresh(): TenantState {
+    const state = new TenantState(this.#tenant, this.#immutables);
+    if (this.#state) state.wantAsIn(this.#state);
+    this.#state = state;
+    return state;
   }
 
   /** How each step that had its turn ended, or undefined if the state turned out to be stale. */
@@ -167,10 +176,10 @@ export class Lane {
     jobs: Job[],
     state: TenantState,
     query: Query,
-    locked: boolean,
+    justRead: boolean,
   ): Promise<Map<Job, Ending> | undefined> {
     const endings = new Map<Job, Ending>();
-    let current = locked;
+    let current = justRead;
     for (let waiting = jobs, reads = 0; ; reads++) {
       waiting = this.#runSteps(waiting, state, endings);
       if (reads === STEP_READS) {

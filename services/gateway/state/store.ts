@@ -4,7 +4,7 @@ import { byteaArray, textArray } from '#infra/database/arrays';
 import type { Query } from '#infra/database/database';
 import type { Head } from './rows.ts';
 import type { Table } from './table.ts';
-import type { TenantState } from './tenant-state.ts';
+import { type TenantState, UNREAD } from './tenant-state.ts';
 
 function tablesOf(state: TenantState): [string, Table<{ id: string }>][] {
   return Object.entries(state.tables);
@@ -22,12 +22,16 @@ export async function lockTenant(query: Query): Promise<{ revision: number; doc?
   return row ?? { revision: 0 };
 }
 
-/** Reads the wanted rows. False if the tenant has changed since the state was read, which makes them no use. */
+/**
+ * Reads the wanted rows, and the head too for a state that is still unread. False if the tenant has changed since the
+ * state was read, which makes them no use.
+ */
 export async function load(query: Query, state: TenantState): Promise<boolean> {
   const [values, $] = parameters();
   const wanting = tablesOf(state).filter(([, table]) => table.wanted.size > 0);
   const selects = [
     `select 'tenants' as source, to_jsonb(revision) as doc, null::bytea as sealed from gateway.tenants`,
+    ...(state.revision === UNREAD ? [`select 'head', doc, null from gateway.tenants`] : []),
     ...wanting.map(
       ([name, { wanted }]) =>
         `select '${name}', found.doc, null ${lookup(name, 'id', `${$(textArray([...wanted]))}::text[]`)}`,
@@ -40,12 +44,14 @@ export async function load(query: Query, state: TenantState): Promise<boolean> {
     );
   }
 
-  const rows = await query<{ source: string; doc: { id: string; key: string }; sealed: Buffer }>(
+  const rows = await query<{ source: string; doc: { id: string; key: string } & Head; sealed: Buffer }>(
     selects.join(' union all '),
     values,
   );
   const from = (name: string): typeof rows => rows.filter(({ source }) => source === name);
-  if (Number(from('tenants')[0]?.doc ?? 0) !== state.revision) return false;
+  const revision = Number(from('tenants')[0]?.doc ?? 0);
+  if (state.revision === UNREAD) state.startFrom(revision, from('head')[0]?.doc);
+  if (revision !== state.revision) return false;
   for (const [name, table] of wanting) table.fill(from(name).map(({ doc }) => doc));
   state.payloads.fill(from('payloads').map(({ doc, sealed }) => ({ ...doc, sealed })));
   return true;

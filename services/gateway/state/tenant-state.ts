@@ -8,6 +8,7 @@ import { Table } from './table.ts';
 import { addUsage, countedEvents, noUsage } from './usage.ts';
 
 const KEPT_ROWS = 1000;
+export const UNREAD = -1;
 
 type Unnumbered<Event> = Event extends unknown ? Omit<Event, 'seq' | 'time' | 'runSeq'> : never;
 type EventDraft = Unnumbered<EvidenceEvent>;
@@ -47,18 +48,21 @@ export class TenantState {
   readonly events: EvidenceEvent[] = [];
 
   readonly tenant: string;
-  /** 0 until the tenant exists. */
-  revision: number;
+  /** 0 if the tenant does not exist. */
+  revision = UNREAD;
   /** The time that the current step sees. */
   now = 0;
   #head: Head | undefined;
   readonly #immutables: Immutables;
 
-  constructor(tenant: string, revision: number, head: Head | undefined, immutables: Immutables) {
+  constructor(tenant: string, immutables: Immutables) {
     this.tenant = tenant;
+    this.#immutables = immutables;
+  }
+
+  startFrom(revision: number, head: Head | undefined): void {
     this.revision = revision;
     this.#head = head;
-    this.#immutables = immutables;
   }
 
   get exists(): boolean {
@@ -134,8 +138,9 @@ export class TenantState {
     }
   }
 
-  /** Effects and trusted values are left out: each step has its own. */
+  /** Asks for what a state that proved stale was working with. Of effects, that is only those of its last turn. */
   wantAsIn(stale: TenantState): void {
+    for (const id of [...stale.effects.wanted, ...stale.effects.changed]) this.effects.want(id);
     for (const name of ['runs', 'meters', 'connectors', 'accounts', 'revocations', 'data_keys', 'due'] as const) {
       (this.tables[name] as Table<{ id: string }>).wantAsIn(stale.tables[name]);
     }
