@@ -156,6 +156,7 @@ export const identityCalls = {
   'identity.invite': {
     request: Strict({
       ...person,
+      inviter: Type.String(),
       lifetimeMs: Count,
       /** Absent for someone who is already there, and needs a new password. */
       newcomer: Type.Optional(Strict({ username: Label, ...standing })),

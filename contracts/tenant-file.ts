@@ -15,6 +15,9 @@ import {
   ToolPattern,
 } from './shapes.ts';
 
+/** How a connector names a secret: `${secret:NAME}`. */
+export const SECRET_REFERENCE = /\$\{secret:([A-Za-z0-9][A-Za-z0-9_-]{0,63})\}/g;
+
 export const Access = Choice(['read', 'write']);
 
 /** What one call can cost at most, for limits that sum `money` or `tokens`. */

@@ -42,6 +42,7 @@ export class Keyring implements MasterKey {
   readonly #custodians: [Custodian, ...Custodian[]];
   readonly #log: Logger;
   #generations: Generation[] = [];
+  #warnedOf: string | undefined;
 
   constructor(service: Service, db: Database, custodians: [Custodian, ...Custodian[]], log: Logger) {
     this.#table = `${service}.keyring`;
@@ -70,10 +71,9 @@ export class Keyring implements MasterKey {
     const [custodian] = this.#custodians;
     const id = await custodian.currentId();
     const isKnown = (): boolean => this.#generations.some((generation) => generation.id === id);
-    if (isKnown()) return;
     // This needs the old key at hand too, so a file that was overwritten by mistake takes nothing over.
-    await this.#open(await this.#read());
-    if (isKnown()) return;
+    if (!isKnown()) await this.#open(await this.#read());
+    if (isKnown()) return this.#warnUnlessUnder(id);
 
     const next = [...this.#generations, { id, secret: randomBytes(32).toString('base64') }];
     const envelope = await custodian.wrap(Buffer.from(JSON.stringify(next)));
@@ -91,6 +91,16 @@ export class Keyring implements MasterKey {
     if (stored.length === 0) return this.follow();
     this.#adopt(next);
     this.#log.info({ masterKey: id, generation: next.length }, 'the keyring was wrapped by a new master key');
+  }
+
+  #warnUnlessUnder(configured: string): void {
+    const masterKey = this.#generations.at(-1)?.id;
+    if (masterKey === configured || masterKey === this.#warnedOf) return;
+    this.#warnedOf = masterKey;
+    this.#log.warn(
+      { masterKey, configured },
+      'the keyring has left the configured master key and will not go back: keep the key that it is under',
+    );
   }
 
   #secretOf(generation: number): Buffer {

@@ -1,6 +1,7 @@
 // Expiry, recovery and approved calls all run from one table of due work, which any gateway may take from.
 import type { Bus } from '#infra/bus/bus';
 import { type Database, PLATFORM } from '#infra/database/database';
+import type { MasterKey } from '#infra/keys/master-key';
 import type { Logger } from '#infra/log';
 import { repeat } from '#infra/repeat';
 import { countOutcome, type Dispatcher } from './effects/dispatcher.ts';
@@ -17,6 +18,7 @@ const SWEEP_ROWS = 500;
 interface Needs {
   bus: Bus;
   db: Database;
+  masterKey: MasterKey;
   lanes: Lanes;
   gate: Gate;
   dispatcher: Dispatcher;
@@ -34,14 +36,23 @@ function claim(state: TenantState, id: string, leaseMs: number): { isOver: boole
 }
 
 /** Returns the way to stop. */
-export function startDueWork({ bus, db, lanes, gate, dispatcher, leaseMs, log }: Needs): () => Promise<void> {
+export function startDueWork({
+  bus,
+  db,
+  masterKey,
+  lanes,
+  gate,
+  dispatcher,
+  leaseMs,
+  log,
+}: Needs): () => Promise<void> {
   /** One batch at a time for each tenant. The sweep waits for none, so one tenant's slow work delays no other's. */
   const working = new Map<string, Promise<unknown>>();
 
   async function work(tenant: string, runId: string): Promise<void> {
     const claimed = await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true });
     if (!claimed) return;
-    if (runId === DELETION) return continueDeletion({ db, bus, lanes }, tenant);
+    if (runId === DELETION) return continueDeletion({ db, bus, lanes, masterKey }, tenant);
     if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
         `${runId}/`,

@@ -100,7 +100,7 @@ export async function startGateway(
   serveRest(app, new Tokens(app.jwt, trusted, () => db.now(), log), createInvoke(handlers, authority, log));
   const url: string = await app.listen({ host, port });
   const stopWatchingKeys = trusted.map(({ keys }) => keys.watch());
-  const stopDueWork = startDueWork({ bus, db, lanes, gate, dispatcher, leaseMs, log });
+  const stopDueWork = startDueWork({ bus, db, masterKey, lanes, gate, dispatcher, leaseMs, log });
 
   return {
     url,

@@ -1,14 +1,17 @@
 import type { ReplyOf, RequestOf } from '#contracts/bus';
 import { type Invitation, identityLimits, type Person } from '#contracts/identity';
 import { notFound, Problem } from '#contracts/problems';
-import type { Role } from '#contracts/shapes';
+import { Label, type Role, Strict } from '#contracts/shapes';
 import { OPERATOR, type Visit } from '#contracts/tokens';
+import { parse } from '#contracts/validate';
 import { type Database, PLATFORM, type Query } from '#infra/database/database';
 import { type Account, accountIdOf, hashOf, randomIn, tenantIn } from './names.ts';
 import { type Page, pageOf, type Slice } from './page.ts';
 
 export const INVITATION_PATH = '/auth/invitation';
 export const OPERATOR_USERNAME = 'operator';
+
+const Named = Strict({ username: Label });
 
 export interface PersonRow extends Account {
   username: string;
@@ -40,6 +43,12 @@ async function lock(query: Query, subject: string): Promise<PersonRow> {
 
 function endSignIns(query: Query, account: Account): Promise<unknown> {
   return query('delete from identity.artifacts where account = $1', [accountIdOf(account)]);
+}
+
+/** Whoever made a link may have kept it, and could use it to come back as the person it is for. */
+async function withdrawTrust(query: Query, account: Account): Promise<void> {
+  await endSignIns(query, account);
+  await query('delete from identity.invitations where inviter = $1', [account.subject]);
 }
 
 /** A person belongs to one tenant, so that no admin can reset a password that opens another. */
@@ -78,19 +87,27 @@ export class People {
     );
   }
 
-  invite({ tenant, subject, newcomer, lifetimeMs }: RequestOf<'identity.invite'>): Promise<ReplyOf<'identity.invite'>> {
+  invite({
+    tenant,
+    subject,
+    newcomer,
+    inviter,
+    lifetimeMs,
+  }: RequestOf<'identity.invite'>): Promise<ReplyOf<'identity.invite'>> {
     return this.#db.transaction(tenant, async (query) => {
       if (newcomer) {
+        // Lower case can be longer.
+        const { username } = parse(Named, { username: normalUsername(newcomer.username) });
         const added = await query(
           `insert into identity.people (subject, username, roles, visit) values ($1, $2, $3, $4)
            on conflict do nothing returning subject`,
-          [subject, normalUsername(newcomer.username), newcomer.roles, newcomer.visit],
+          [subject, username, newcomer.roles, newcomer.visit],
         );
         if (added.length === 0) throw new Problem('conflict', 'Someone already has that subject or that username.');
       }
       const person = await lock(query, subject);
       await query('delete from identity.invitations where subject = $1', [subject]);
-      return { person: viewOf(person), invitation: await this.#addInvitation(query, person, lifetimeMs) };
+      return { person: viewOf(person), invitation: await this.#addInvitation(query, person, lifetimeMs, inviter) };
     });
   }
 
@@ -135,14 +152,14 @@ export class People {
       const after = { ...before, roles, visit: visit ?? null };
       await query('update identity.people set roles = $2, visit = $3 where subject = $1', [subject, roles, visit]);
       const lowered = isLowered(before, after);
-      if (lowered) await endSignIns(query, before);
+      if (lowered) await withdrawTrust(query, before);
       return { person: viewOf(after), lowered };
     });
   }
 
   remove({ tenant, subject }: Account): Promise<void> {
     return this.#db.transaction(tenant, async (query) => {
-      await endSignIns(query, await lock(query, subject));
+      await withdrawTrust(query, await lock(query, subject));
       await query('delete from identity.people where subject = $1', [subject]);
     });
   }
@@ -153,14 +170,18 @@ export class People {
     return row?.visit && row.visit.endsAt <= this.#db.now() ? undefined : row;
   }
 
-  async #addInvitation(query: Query, { tenant, subject, visit }: PersonRow, lifetimeMs: number): Promise<Invitation> {
+  async #addInvitation(
+    query: Query,
+    { tenant, subject, visit }: PersonRow,
+    lifetimeMs: number,
+    inviter?: string,
+  ): Promise<Invitation> {
     const secret = randomIn(tenant, 24);
     const expiresAt = Math.min(this.#db.now() + lifetimeMs, visit?.endsAt ?? Number.POSITIVE_INFINITY);
-    await query('insert into identity.invitations (secret_hash, subject, expires_at) values ($1, $2, $3)', [
-      hashOf(secret),
-      subject,
-      expiresAt,
-    ]);
+    await query(
+      'insert into identity.invitations (secret_hash, subject, inviter, expires_at) values ($1, $2, $3, $4)',
+      [hashOf(secret), subject, inviter, expiresAt],
+    );
     return { path: `${INVITATION_PATH}/${secret}`, expiresAt: new Date(expiresAt).toISOString() };
   }
 }

@@ -150,7 +150,7 @@ test('deleting a tenant lets a write finish, erases all but its ledger, and reti
   await ok(admin.put('/v1/secrets/key', { value: 'a-secret' }));
   await ok(run.call('shop.email'));
   const release = tenant.upstream.hold();
-  const write = run.call('shop.refund');
+  const write = run.call('shop.refund', { to: 'customer@example.com' });
   await expect.poll(() => tenant.upstream.calls.length).toBe(1);
 
   const path = `/v1/tenants/${tenant.id}`;
@@ -173,6 +173,10 @@ test('deleting a tenant lets a write finish, erases all but its ledger, and reti
   );
   expect(kept.flat()).toEqual(['gateway.tenant_names', 'gateway.tenants']);
   expect((await tenant.events('run.sealed'))[0].state).toBe('CANCELLED');
+  expect((await ok(tenant.operator.get('/v1/evidence/events?subject=customer@example.com'))).items).toEqual([]);
+  expect((await neighbour.operator.post('/v1/shared-clients', { name: 'late', tenants: [tenant.id] })).status).toBe(
+    400,
+  );
 
   expect([(await tenant.operator.get(path)).status, (await tenant.operator.put(path, tenant.file)).status]).toEqual([
     404, 409,
@@ -202,4 +206,15 @@ test('a hundred tenants on one template work side by side', async () => {
   expect(upstream.calls.map(({ path }) => path).sort()).toEqual(names.map((name) => `/${name}/orders`).sort());
   template.parameters.most = 1;
   expect((await ok(putTemplate())).tenants.filter(({ failure }) => !failure)).toHaveLength(101);
+});
+
+test("a tenant's own connector cannot borrow its template's secret", async () => {
+  const { template, putTemplate, applyAsAdmin } = await templated();
+  const headers = { 'X-Key': '${secret:shop-key}' };
+  template.connectors.shop.headers = headers;
+  await ok(putTemplate());
+  const { body } = await applyAsAdmin({
+    connectors: { mine: { kind: 'http', baseUrl: 'https://example.com', headers, tools: {} } },
+  });
+  expect(body.detail).toContain('connectors.mine uses ${secret:shop-key}, which belongs to the template');
 });

@@ -129,3 +129,48 @@ test('a request that is under way when its token is revoked changes nothing', as
   onTestFinished(() => spy.mockRestore());
   expect((await admin.post('/v1/tokens', { subject: 'spare', roles: ['admin'] })).status).toBe(401);
 });
+
+test('revoking a token by its id stops the agents that it started', async () => {
+  const tenant = await sluice.tenant();
+  const run = await tenant.run();
+  await ok(tenant.operator.post('/v1/tokens/revoke', { id: decodeJwt(tenant.owner.token).jti }));
+  expect((await run.call('shop.refund')).status).toBe(401);
+});
+
+test("a guest's agent sees only the guest's tools, and a narrowed guest cannot take up an earlier run", async () => {
+  const tenant = await sluice.tenant();
+  const guest = async (tools) => {
+    const claims = {
+      sub: 'visitor',
+      roles: ['guest'],
+      tenant: tenant.id,
+      visit: { tools, endsAt: Date.now() + 600_000 },
+    };
+    return apiOf(
+      sluice,
+      (await sluice.groundOf('gateway').bus.call('identity.sign', { claims, lifetimeMs: 600_000 })).token,
+    );
+  };
+  const [wide, narrow] = [await guest(['shop.order', 'shop.refund']), await guest(['shop.order'])];
+  const open = (by) => by.post('/v1/agent-runs', { request: 'x' }, { 'idempotency-key': 'key' });
+  const { id, token } = await ok(open(wide));
+  expect((await ok(apiOf(sluice, token).get('/v1/tools'))).items.map(({ name }) => name)).toEqual([
+    'shop.order',
+    'shop.refund',
+  ]);
+  const renew = (by) => by.post(`/v1/agent-runs/${id}/token`);
+  expect((await Promise.all([renew(wide), renew(narrow), open(narrow)])).map(({ status }) => status)).toEqual([
+    200, 403, 403,
+  ]);
+});
+
+test('a removed admin leaves no link behind, and a username that grows in lower case is refused', async () => {
+  const tenant = await sluice.tenant();
+  const invite = (by, subject, more) => by.post('/v1/people', { subject, roles: ['admin'], ...more });
+  await ok(invite(tenant.operator, 'first-admin'));
+  const { url } = await ok(invite(await tenant.person('admin', 'first-admin'), 'second-admin'));
+  expect((await fetch(url)).status).toBe(200);
+  await ok(tenant.operator.request('DELETE', '/v1/people/first-admin'));
+  expect((await fetch(url)).status).not.toBe(200);
+  expect((await invite(tenant.operator, 'third', { username: 'İ'.repeat(200) })).status).toBe(400);
+});

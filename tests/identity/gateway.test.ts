@@ -121,6 +121,17 @@ describe('an outside issuer', async () => {
     expect(await statusOf(gateway, person.token)).toBe(401);
   });
 
+  test('a revocation catches a token from a clock that is ahead, and has no hold on the operator', async () => {
+    const tenant = await sluice.tenant();
+    const { gateway, sign } = await trusting({ ROLE_MAP: { staff: 'member', root: 'operator' } });
+    const ahead = await sign({ tenant: tenant.id, roles: ['staff'], iat: Math.floor(Date.now() / 1000) + 20 });
+    const operator = apiOf(gateway, await sign({ roles: ['root'] }));
+    expect(await statusOf(gateway, ahead)).toBe(200);
+    await ok(tenant.operator.post('/v1/tokens/revoke', { subject: 'user-1' }));
+    expect(await statusOf(gateway, ahead)).toBe(401);
+    await ok(operator.post(`/v1/tenants/${tenant.id}/suspend`));
+  });
+
   test('its tokens get only what the settings give', async () => {
     const tenant = await sluice.tenant();
     const run = await tenant.run();

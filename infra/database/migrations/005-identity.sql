@@ -26,6 +26,7 @@ create table identity.invitations (
   tenant text not null,
   secret_hash text not null,
   subject text not null,
+  inviter text,
   expires_at bigint not null,
   primary key (tenant, secret_hash),
   foreign key (tenant, subject) references identity.people on delete cascade

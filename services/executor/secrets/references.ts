@@ -1,15 +1,15 @@
 import type { FieldError, Path } from '#contracts/problems';
+import { SECRET_REFERENCE } from '#contracts/tenant-file';
 
-const REFERENCE = /\$\{secret:([A-Za-z0-9][A-Za-z0-9_-]{0,63})\}/g;
 /** Anything that was probably meant as a reference. Sent as it stands, it would only puzzle the upstream. */
 const ATTEMPT = /\$\{\s*secrets?\b|\{secret:|\$secret:/i;
 
 export function namesIn(template: string): string[] {
-  return Array.from(template.matchAll(REFERENCE), ([, name]) => name as string);
+  return Array.from(template.matchAll(SECRET_REFERENCE), ([, name]) => name as string);
 }
 
 export function fill(template: string, secrets: Map<string, string>): string {
-  return template.replace(REFERENCE, (_reference, name: string) => secrets.get(name) as string);
+  return template.replace(SECRET_REFERENCE, (_reference, name: string) => secrets.get(name) as string);
 }
 
 /** The references in a connector that are malformed, or are anywhere but under one of the `expanded` keys. */
@@ -23,6 +23,6 @@ export function referenceErrors(value: unknown, expanded: string[], path: Path =
   if (!expanded.includes(`${path[0]}`)) {
     return [{ path, message: `must not refer to a secret: secrets are expanded only in ${expanded.join(' and ')}` }];
   }
-  if (!ATTEMPT.test(value.replace(REFERENCE, ''))) return [];
+  if (!ATTEMPT.test(value.replace(SECRET_REFERENCE, ''))) return [];
   return [{ path, message: 'must refer to a secret as ${secret:NAME}, with up to 64 letters, digits, - and _' }];
 }

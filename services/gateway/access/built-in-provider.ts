@@ -89,6 +89,6 @@ export class BuiltInProvider {
     }
     // A backend can ask again, so it waits its turn. A person's code or refresh token is already spent.
     const options = happening.kind === 'token' && !happening.signIn ? {} : ALREADY_DONE;
-    return lanes.run(happening.tenant, (state) => state.exists && record(state, happening), options);
+    return lanes.run(happening.tenant, (state) => state.isLive && record(state, happening), options);
   }
 }

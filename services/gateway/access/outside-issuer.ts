@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import Type from 'typebox';
 import { AnyObject, Label, type Role, TenantId } from '#contracts/shapes';
-import { type KeySet, RESERVED_PREFIX } from '#contracts/tokens';
+import { type KeySet, OPERATOR, RESERVED_PREFIX } from '#contracts/tokens';
 import { parse } from '#contracts/validate';
 import { tokenRules } from '../gate/1-authentication.ts';
 import type { Credential } from './credential.ts';
@@ -78,6 +78,7 @@ function idOf(jti: unknown, token: string): string {
 
 function credentialOf(payload: unknown, token: string, settings: OutsideSettings): Credential {
   const { iat, exp, jti } = parse(Registered, payload);
+  if (iat * 1000 > Date.now() + SKEW_MS) throw new Error('The token was issued in the future.');
   const roles = rolesOf(payload, settings);
   const { subject, tenant } = parse(Named, {
     subject: claimAt(payload, settings.subjectClaim),
@@ -86,14 +87,16 @@ function credentialOf(payload: unknown, token: string, settings: OutsideSettings
   if (subject.startsWith(RESERVED_PREFIX)) throw new Error(`A subject must not begin with ${RESERVED_PREFIX}`);
   return {
     tokenId: idOf(jti, token),
-    subject,
+    // No tenant can issue a token under this name.
+    subject: roles.includes('operator') ? `${OPERATOR}/${subject}` : subject,
     roles,
     tenant,
     runId: undefined,
     grantor: undefined,
     via: undefined,
     visit: undefined,
-    issuedAt: Math.round(iat * 1000),
+    // The issuer's clock may be ahead, and a revocation must still catch the token.
+    issuedAt: Math.round(iat * 1000) - SKEW_MS,
     expiresAt: exp * 1000,
   };
 }

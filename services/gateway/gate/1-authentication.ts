@@ -1,5 +1,6 @@
 // Control 1: the token is RS256, from a trusted issuer, for this audience, in date and unrevoked.
 import type { VerifyOptions } from '@fastify/jwt';
+import { OPERATOR } from '#contracts/tokens';
 import type { Credential } from '../access/credential.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { problemOf, type Refusal } from './denial.ts';
@@ -23,6 +24,8 @@ export function isRevoked(
   state: TenantState,
   { tokenId, subject, grantor = subject, via = [], issuedAt }: Revocable,
 ): boolean {
+  // A tenant's admin must not be able to lock the operator out.
+  if (subject.startsWith(OPERATOR)) return false;
   const { revocations } = state.tables;
   const names = [`subject/${subject}`, `subject/${grantor}`, ...[tokenId, ...via].map((id) => `token/${id}`)];
   for (const name of names) revocations.want(name);

@@ -44,7 +44,7 @@ export function clientOperations({ bus, lanes, provider }: Needs) {
   async function inEach(tenants: string[], step: Step<unknown>): Promise<string[]> {
     const missing: string[] = [];
     const visit = async (tenant: string): Promise<void> => {
-      const found = await lanes.run(tenant, (state) => state.exists && { result: step(state) }, ALREADY_DONE);
+      const found = await lanes.run(tenant, (state) => state.isLive && { result: step(state) }, ALREADY_DONE);
       if (!found) missing.push(tenant);
     };
     for (let at = 0; at < tenants.length; at += TENANTS_AT_ONCE) {
@@ -117,7 +117,11 @@ export function clientOperations({ bus, lanes, provider }: Needs) {
       const { client, before } = await bus.call('identity.share-client', { id, tenants });
       await inEach(
         before.filter((tenant) => !tenants.includes(tenant)),
-        removed(actor, id),
+        (state) => {
+          // It has no successor in this tenant, so its agents stop too.
+          revokeSoFar(state, `subject/${client.name}`);
+          removed(actor, id)(state);
+        },
       );
       await inEach(
         tenants.filter((tenant) => !before.includes(tenant)),

@@ -36,7 +36,13 @@ export function peopleOperations({ bus, lanes, discovery, provider }: Needs) {
   ): Promise<ResponseOf<'invitePerson'>> {
     provider.requireOn();
     const lifetimeMs = lifetimeOf(expiresIn, identityLimits.defaultInvitationMs, identityLimits.maxInvitationMs);
-    const { person, invitation } = await bus.call('identity.invite', { tenant, subject, lifetimeMs, newcomer });
+    const { person, invitation } = await bus.call('identity.invite', {
+      tenant,
+      subject,
+      inviter: actor,
+      lifetimeMs,
+      newcomer,
+    });
     const { roles, visit } = person;
     // Nobody has the link until the ledger says that it exists.
     await step((state) =>

@@ -9,10 +9,12 @@ import type { Authority } from '../access/authority.ts';
 import { type Caller, isAgent, reaches } from '../access/credential.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
+import { briefOf } from '../runs/brief.ts';
 import { isOpen } from '../runs/kernel.ts';
 import { addMessage } from '../runs/messages.ts';
 import { deriveRun, newRunId, openRun, runIdOf } from '../runs/open.ts';
 import { stopRun } from '../runs/stop.ts';
+import { rootOf } from '../runs/tree.ts';
 
 import { newPayload } from '../state/payload.ts';
 import type { Reader } from '../state/reader.ts';
@@ -56,16 +58,20 @@ function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
   return !caller.visit && (vouch ?? !caller.roles.includes('backend'));
 }
 
+/** A guest is given no token for a run that may do more than they now can. */
+function requireWithinVisit(state: TenantState, { visit }: Caller, run: RunRow): void {
+  if (!visit || briefOf(state, rootOf(state, run)).guestTools?.every((tool) => visit.tools.includes(tool))) return;
+  throw new Problem('forbidden', 'That run was opened with more tools than you now have. Open a new one.');
+}
+
 export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
-  /** A child's token ends no later than the token that derived it, by expiry or by revocation. */
+  /** An agent's token falls with the token that asked for it, if that is revoked. A child's also expires with it. */
   function signFor(caller: Caller, run: string): Promise<IssuedToken> {
-    const { tenant, subject, grantor = subject, tokenId, via = [], expiresAt } = caller;
-    const claims = { sub: `${RESERVED_PREFIX}agent/${run}`, roles: ['agent' as const], tenant, run, grantor };
-    const request = { claims, lifetimeMs: limits.defaultRunMs, notAfter: caller.visit?.endsAt };
-    return bus.call(
-      'identity.sign',
-      isAgent(caller) ? { ...request, claims: { ...claims, via: [...via, tokenId] }, notAfter: expiresAt } : request,
-    );
+    const { tenant, subject, grantor = subject, tokenId } = caller;
+    const via = [...(isAgent(caller) ? (caller.via ?? []) : []), tokenId];
+    const claims = { sub: `${RESERVED_PREFIX}agent/${run}`, roles: ['agent' as const], tenant, run, grantor, via };
+    const notAfter = isAgent(caller) ? caller.expiresAt : caller.visit?.endsAt;
+    return bus.call('identity.sign', { claims, lifetimeMs: limits.defaultRunMs, notAfter });
   }
 
   return {
@@ -87,7 +93,8 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
         if (earlier && earlier.fingerprint !== fingerprint) {
           throw new Problem('key_reused', 'This Idempotency-Key already opened a different run.');
         }
-        if (!earlier) {
+        if (earlier) requireWithinVisit(state, caller, earlier);
+        else {
           requireActive(state);
           const brief = { ...asked, vouched: isOwnWords(caller, vouch), guestTools: caller.visit?.tools };
           openRun(state, {
@@ -172,7 +179,11 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
 
     async renewRunToken(caller, { params: { runId } }) {
       const issued = await signFor(caller, runId);
-      const run = await caller.step((state) => visibleRun(state, caller, runId));
+      const run = await caller.step((state) => {
+        const found = visibleRun(state, caller, runId);
+        requireWithinVisit(state, caller, found);
+        return found;
+      });
       if (run.opener !== caller.subject) {
         throw new Problem('forbidden', "Only a run's opener can renew its agent's token.");
       }

@@ -4,6 +4,7 @@ import type { TenantStatus } from '#contracts/views';
 import type { Authority } from '../access/authority.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { projectTenantFile } from '../projection.ts';
+import { briefOf } from '../runs/brief.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { Applier } from '../tenants/applier.ts';
@@ -72,7 +73,7 @@ export function tenantOperations({ lanes, reader, authority, discovery, applier 
     async applyTenant(credential, { params: { tenant }, body: file }) {
       const isLive = await lanes.run(tenant, (state) => {
         requireUnrevoked(state, credential);
-        return state.exists && !state.head.deleted;
+        return state.isLive;
       });
       if (!isLive) await authority.require(credential, 'tenant.create');
       if (file.tenant !== tenant) throw invalid([{ path: ['tenant'], message: `must be ${tenant}, as in the URL` }]);
@@ -102,9 +103,10 @@ export function tenantOperations({ lanes, reader, authority, discovery, applier 
       return { tenant, state: 'DELETING' };
     },
 
-    async listTools({ tenant, visit }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor } }) {
+    async listTools({ tenant, visit, rootId, step }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor } }) {
+      const only = rootId ? await step((state) => briefOf(state, state.runs.get(rootId)).guestTools) : visit?.tools;
       const all = (await catalogsOf(tenant)).flatMap(({ catalog }) => [...(catalog?.tools.values() ?? [])]);
-      const tools = visit ? all.filter(({ name }) => visit.tools.includes(name)) : all;
+      const tools = only ? all.filter(({ name }) => only.includes(name)) : all;
       const start = Number(cursor ?? 0);
       const items = tools.slice(start, start + limit).map(({ name, description, input, idempotent, route }) => ({
         name,

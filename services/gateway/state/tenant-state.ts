@@ -69,6 +69,10 @@ export class TenantState {
     return this.#head !== undefined;
   }
 
+  get isLive(): boolean {
+    return this.exists && !this.head.deleted;
+  }
+
   get head(): Head {
     if (!this.#head) throw notFound(`tenant ${this.tenant}`);
     return this.#head;

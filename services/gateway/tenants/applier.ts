@@ -2,7 +2,7 @@ import { restrictionErrors } from '#contracts/covenant-checks';
 import type { Reach } from '#contracts/dispatch';
 import { canonical } from '#contracts/json';
 import { describeField, type FieldError, invalid, Problem } from '#contracts/problems';
-import type { Provisions, TemplateFile, TenantFile } from '#contracts/tenant-file';
+import { type Provisions, SECRET_REFERENCE, type TemplateFile, type TenantFile } from '#contracts/tenant-file';
 import type { Bus } from '#infra/bus/bus';
 import type { MasterKey } from '#infra/keys/master-key';
 import { TenantKey } from '#infra/keys/tenant-key';
@@ -72,6 +72,7 @@ export class Applier {
     const { lanes, masterKey, templates } = this.#needs;
     const own = await this.#describe(file, reach);
     const { base, catalogs } = await this.#baseOf(file);
+    refuse(borrowedSecrets(file, base));
     const key = await TenantKey.create(masterKey, file.tenant);
 
     const applied = await lanes.run(file.tenant, (state) => {
@@ -136,6 +137,20 @@ export class Applier {
     refuse(errors);
     return catalogs;
   }
+}
+
+function secretsIn(connectors: unknown): string[] {
+  return JSON.stringify(connectors ?? {}).match(SECRET_REFERENCE) ?? [];
+}
+
+/** With the template's credential, a connector of the tenant's own would be a way round the template's rules. */
+function borrowedSecrets({ connectors = {} }: TenantFile, base: Configuration['base']): FieldError[] {
+  const reserved = secretsIn(base?.connectors);
+  return Object.entries(connectors).flatMap(([name, connector]) =>
+    secretsIn(connector)
+      .filter((secret) => reserved.includes(secret))
+      .map((secret) => ({ path: ['connectors', name], message: `uses ${secret}, which belongs to the template` })),
+  );
 }
 
 function refuse(errors: FieldError[]): void {

@@ -3,6 +3,8 @@
 import { SYSTEM } from '#contracts/tokens';
 import type { Bus } from '#infra/bus/bus';
 import type { Database } from '#infra/database/database';
+import type { MasterKey } from '#infra/keys/master-key';
+import { TenantKey } from '#infra/keys/tenant-key';
 import { stopRun } from '../runs/stop.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -14,7 +16,7 @@ export const DELETION = 'deletion';
 const ROWS_AT_ONCE = 5000;
 const RUNS_AT_ONCE = 500;
 const WAIT_FOR_RUNS_MS = 250;
-/** The keys go first: without them the payloads are already erased. */
+
 const ERASED = [
   'data_keys',
   'payloads',
@@ -40,7 +42,7 @@ export function beginDeletion(state: TenantState, actor: string): void {
 
 /** Takes the deletion as far as it can go. Writes in flight finish their bounded step first. */
 export async function continueDeletion(
-  { db, bus, lanes }: { db: Database; bus: Bus; lanes: Lanes },
+  { db, bus, lanes, masterKey }: { db: Database; bus: Bus; lanes: Lanes; masterKey: MasterKey },
   tenant: string,
 ): Promise<void> {
   await db.query(tenant, 'update gateway.tenant_names set deleted = true');
@@ -61,7 +63,9 @@ export async function continueDeletion(
   const { secrets } = await bus.call('executor.list-secrets', { tenant });
   await Promise.all(secrets.map(({ name }) => bus.call('executor.delete-secret', { tenant, name })));
   await bus.call('identity.forget-tenant', { tenant });
-  await lanes.run(tenant, (state) => state.updateHead({ deleted: 'erasing' }));
+  // Without the tenant's key, every payload is already erased, and nobody can test a guess against a keyed hash.
+  const { wrapped: wrappedKey } = await TenantKey.create(masterKey, tenant);
+  await lanes.run(tenant, (state) => state.updateHead({ deleted: 'erasing', wrappedKey }));
   for (const table of ERASED) {
     const text = `with gone as (delete from gateway.${table} where ctid = any(array(select ctid from gateway.${table} limit $1)) returning 1) select from gone limit 1`;
     while ((await db.query(tenant, text, [ROWS_AT_ONCE])).length > 0);

@@ -41,7 +41,7 @@ export function invitationPage({ people, key }: Parts): Middleware {
       ctx.status = 400;
       return show(ctx, passwordForm({ tenant, username, reset, problem }));
     }
-    const passwordHash = await hashPassword(form('password'));
+    const passwordHash = await hashPassword([person.tenant, person.username], form('password'));
     if (!(await people.accept(person, secret, passwordHash))) return showSpent(ctx);
     exchangeOf(ctx).happenings.push({ kind: 'password', tenant, subject, reset });
     rememberBrowser(ctx, key, { ...person, password_hash: passwordHash });

@@ -38,7 +38,14 @@ async function authenticate(
         ['account', tenant, username],
       ];
   if (!(await throttle.admit(...buckets))) return 'throttled';
-  if (!(await passwordMatches(attempt.password, person?.password_hash)) || !person) return 'wrong';
+  const matches = await passwordMatches([tenant, username], attempt.password, person?.password_hash).catch(
+    async (error: unknown) => {
+      // A password that was never checked was not a wrong one.
+      await throttle.refund(...buckets);
+      throw error;
+    },
+  );
+  if (!matches || !person) return 'wrong';
   await throttle.refund(...buckets);
   return person;
 }
