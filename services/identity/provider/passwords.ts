@@ -5,7 +5,7 @@ import { Problem } from '#contracts/problems';
 const COST = [2 ** 15, 8, 3];
 const KEY_BYTES = 32;
 /** How many hashes may wait: in all, for one tenant, and for one account. So none can fill the queue against the rest. */
-const MAX_WAITING = [32, 16, 4];
+const MAX_WAITING = [32, 16, 5];
 
 /** A tenant and a name in it, whether or not they exist. */
 type Asker = [tenant: string, name: string];
