@@ -20,7 +20,9 @@ async function waitUntilUnder(client: Client, id: string, services: string[]): P
     if (late.length === 0) return;
     if (Date.now() < deadline) continue;
     throw new Error(
-      `The new key has not been taken up by ${late.map(({ service }) => service).join(', ')}. The file holds both keys, so nothing is lost. See that the service is running and reads this file, and run this again.`,
+      `The new key has not been taken up by ${late.map(({ service }) => service).join(', ')}. ` +
+        'The file holds both keys, so nothing is lost. ' +
+        'See that the service is running and reads this file, and run this again.',
     );
   }
 }

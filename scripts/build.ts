@@ -1,3 +1,4 @@
+import { readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { boundaryBreaches } from './boundaries.ts';
 
@@ -19,3 +20,6 @@ const { metafile } = await build({
 
 const breaches = boundaryBreaches(metafile.inputs);
 if (breaches.length > 0) throw new Error(`Boundaries are crossed:\n${breaches.join('\n')}`);
+
+// Chunks are named by their content, so earlier builds leave theirs behind.
+for (const name of readdirSync('dist')) if (!(`dist/${name}` in metafile.outputs)) rmSync(`dist/${name}`);
