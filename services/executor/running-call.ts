@@ -1,5 +1,6 @@
 import type { Dispatch, Outcome, Progress } from '#contracts/dispatch';
 import { limits } from '#contracts/limits';
+import { nextBeat } from '#infra/beat';
 import { Fault, notSent, tooLarge } from './fault.ts';
 import type { Answer, Call, Verdict } from './kind.ts';
 import { outcomeOf } from './outcome.ts';
@@ -43,8 +44,9 @@ export class RunningCall implements Call {
     this.outcome = new Promise((resolve) => {
       this.#settle = resolve;
     });
-    // Twice as often as asked, because timers run late.
-    this.#heartbeat = setInterval(() => report(this.#progress), dispatch.heartbeatMs / 2);
+    // Twice as often as asked, because timers run late, and on a common beat, so that a thousand hung calls share messages.
+    const beat = (): unknown => nextBeat(dispatch.heartbeatMs / 25).then(() => this.#settle && report(this.#progress));
+    this.#heartbeat = setInterval(beat, dispatch.heartbeatMs / 2);
     this.#timeout = this.#timeOutAfter(dispatch.route.timeoutMs, 'The upstream did not finish in');
   }
 

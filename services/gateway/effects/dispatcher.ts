@@ -3,7 +3,7 @@ import type { Progress } from '#contracts/dispatch';
 
 import { type Bus, NoAnswer } from '#infra/bus/bus';
 import type { Logger } from '#infra/log';
-import { nextBeat } from '../beat.ts';
+
 import type { Admitted } from '../gate/verdicts.ts';
 import { instruments } from '../metrics.ts';
 import type { Lanes } from '../state/lanes.ts';
@@ -134,14 +134,13 @@ export class Dispatcher {
     const heartbeatMs = Math.floor(this.#leaseMs / 4);
     const onProgress = (progress: Progress): void => {
       const own = this.#flights.get(effectId);
-      if (!own || Date.now() - own.heardAt < Math.min(heartbeatMs / 2, 1000)) return;
+      // News is recorded promptly, and a bare sign of life only as often as the lease needs.
+      const pauseMs = progress.done === undefined ? 0.8 * heartbeatMs : Math.min(heartbeatMs / 2, 1000);
+      if (!own || Date.now() - own.heardAt < pauseMs) return;
       own.heardAt = Date.now();
-      // Renewals wait for a common beat, so that a hung upstream's thousands share a few commits. One that fails is as
-      // good as a heartbeat that was lost.
-      nextBeat(heartbeatMs / 10)
-        .then(() =>
-          this.#lanes.run(tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true }),
-        )
+      // A renewal that fails is as good as a heartbeat that was lost.
+      this.#lanes
+        .run(tenant, (state) => renewLease(state, admitted, progress, this.#leaseMs), { urgent: true })
         .catch(() => {});
     };
     try {

@@ -1,8 +1,9 @@
 import type { JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
+import { nextBeat } from '#infra/beat';
 import type { Credential } from '../access/credential.ts';
-import { nextBeat } from '../beat.ts';
+
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import type { Step } from '../state/lane.ts';
 import type { Lanes } from '../state/lanes.ts';
