@@ -1,5 +1,7 @@
 // Every call on the bus, and the one table of who may make it.
 import Type, { type Static, type TSchema } from 'typebox';
+import { checkCalls } from './checks.ts';
+import { cognitionCalls } from './cognition.ts';
 import {
   Abort,
   DescribeRequest,
@@ -22,6 +24,7 @@ import {
   LedgerEntry,
   Proof,
 } from './ledger.ts';
+import { memoryCalls } from './memory.ts';
 import { MasterKeys } from './operations/keys.ts';
 import { PolicyAnswer, PolicyQuestion, ProspectAnswer, ProspectQuestion, RoleAnswer, RoleQuestion } from './policy.ts';
 import { runtimeCalls } from './runtime.ts';
@@ -99,6 +102,9 @@ export const calls = {
   ...upstreamCalls,
   ...workspaceCalls,
   ...runtimeCalls,
+  ...cognitionCalls,
+  ...checkCalls,
+  ...memoryCalls,
 } as const satisfies Record<`${Service}.${string}`, Call>;
 
 export type CallName = keyof typeof calls;

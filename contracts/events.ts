@@ -1,12 +1,19 @@
 // The events of a tenant's ledger. One event in RFC 8785 form is one leaf of its Merkle tree.
 import Type, { type Static } from 'typebox';
+import { agentEvents } from './agents.ts';
 import { allowanceEvents } from './allowances.ts';
+import { checkEvents } from './checks.ts';
+import { cognitionEvents } from './cognition.ts';
 import { connectionEvents } from './connections.ts';
 import { Provenance, SettledState } from './dispatch.ts';
+import { erasureEvents } from './erasure.ts';
 import { Event } from './event.ts';
 import { identityEvents } from './identity.ts';
 import { digestOf, sha256 } from './json.ts';
 import { Handover } from './ledger.ts';
+import { memoryEvents } from './memory.ts';
+import { modelEvents } from './models.ts';
+import { planEvents } from './plan.ts';
 import { Labels } from './policy.ts';
 import { ControlNumber, ProblemCode } from './problems.ts';
 import { AnyObject, Choice, Count, Id, Name, Sha256, Tagged, Timestamp, ToolName } from './shapes.ts';
@@ -107,6 +114,14 @@ export const EvidenceEvent = Tagged('type', [
   Event('approval.rejected', vote),
   Event('approval.lapsed', approval),
   ...allowanceEvents,
+
+  ...cognitionEvents,
+  ...agentEvents,
+  ...modelEvents,
+  ...planEvents,
+  ...checkEvents,
+  ...memoryEvents,
+  ...erasureEvents,
 ]);
 export type EvidenceEvent = Static<typeof EvidenceEvent>;
 export type EventOf<Kind extends EvidenceEvent['type']> = Extract<EvidenceEvent, { type: Kind }>;

@@ -18,6 +18,7 @@ export const limits = {
   covenantRules: 10_000,
   capabilityRules: 100,
   connectors: 200,
+  definitions: 500,
   toolsPerConnector: 5000,
   schemaCheckMs: 1000,
 

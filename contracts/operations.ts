@@ -1,17 +1,27 @@
 // The table of operations: the whole public API. Routes, validation, OpenAPI and the client are all made from it.
 import type { Static, TSchema } from 'typebox';
 import { accessOperations } from './operations/access.ts';
+import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
+import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { checkOperations } from './operations/checks.ts';
+import { covenantOperations } from './operations/covenant.ts';
 import { effectOperations } from './operations/effects.ts';
+import { erasureOperations } from './operations/erasures.ts';
+import { evalOperations } from './operations/evals.ts';
 import { evidenceOperations } from './operations/evidence.ts';
 import { keyOperations } from './operations/keys.ts';
+import { memoryOperations } from './operations/memories.ts';
+import { modelOperations } from './operations/models.ts';
+import { planOperations } from './operations/plans.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { toolOperations } from './operations/tools.ts';
 import { upstreamOperations } from './operations/upstreams.ts';
+import { workOperations } from './operations/work.ts';
 import { workspaceOperations } from './operations/workspaces.ts';
 
 export type { Operation } from './operations/operation.ts';
@@ -33,6 +43,16 @@ export const operations = {
   ...upstreamOperations,
   ...allowanceOperations,
   ...toolOperations,
+  ...workOperations,
+  ...modelOperations,
+  ...agentOperations,
+  ...planOperations,
+  ...checkOperations,
+  ...evalOperations,
+  ...answerOperations,
+  ...memoryOperations,
+  ...erasureOperations,
+  ...covenantOperations,
 };
 
 export type OperationId = keyof typeof operations;

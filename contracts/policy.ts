@@ -121,6 +121,15 @@ export const Action = Choice([
   'approval.decide',
   'evidence.read',
   'evidence.disclose',
+  'agent.read',
+  'agent.evaluate',
+  'run.work',
+  'memory.read',
+  'memory.write',
+  'knowledge.write',
+  'person.erase',
+  'policy.explain',
+  'policy.module',
 ]);
 export type Action = Static<typeof Action>;
 

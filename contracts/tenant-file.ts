@@ -1,12 +1,16 @@
 import Type, { type Static } from 'typebox';
+import { Agent, Skill } from './agents.ts';
 import { FilesConnector } from './connectors/files.ts';
 import { HttpConnector } from './connectors/http.ts';
 import { McpConnector } from './connectors/mcp.ts';
+import { Models } from './connectors/model.ts';
 import { OpenApiConnector } from './connectors/openapi.ts';
 import { ShellConnector } from './connectors/shell.ts';
 import { WebConnector } from './connectors/web.ts';
 import { Covenant } from './covenant.ts';
 import { limits } from './limits.ts';
+import { MemorySettings } from './memory.ts';
+import { Workflow } from './plan.ts';
 import { AnyJson, AnyObject, Dictionary, Name, Strict, Tagged, TenantId } from './shapes.ts';
 
 export const Connector = Tagged('kind', [
@@ -36,6 +40,11 @@ export const TenantFile = Strict(
     tenant: TenantId,
     extends: Type.Optional(Strict({ template: Name, with: Type.Optional(Parameters) })),
     ...Provisions.properties,
+    models: Type.Optional(Models),
+    agents: Type.Optional(Dictionary(Name, Agent, limits.definitions)),
+    skills: Type.Optional(Dictionary(Name, Skill, limits.definitions)),
+    workflows: Type.Optional(Dictionary(Name, Workflow, limits.definitions)),
+    memory: Type.Optional(MemorySettings),
   },
   "A tenant's tools and the covenant that governs them.",
 );

@@ -6,55 +6,59 @@ package sluice.roles
 grants := {
 	"admin": {
 		"tenant": {
-			"tenant.read", "tenant.apply", "tool.list",
+			"tenant.read", "tenant.apply", "tool.list", "agent.read",
 			"secret.write", "secret.list", "token.issue", "token.revoke",
 			"people.read", "people.write",
 			"run.open", "run.set_context", "run.read", "run.finish", "account.reopen",
 			"effect.read", "effect.resolve", "approval.read", "approval.decide",
 			"evidence.read", "evidence.disclose", "workspace.read",
+			"agent.evaluate", "policy.explain", "memory.read", "memory.write", "knowledge.write", "person.erase",
 		},
 		"own": {"run.message", "run.renew", "workspace.write", "credential.own"},
 	},
 	"approver": {
 		"tenant": {
-			"tool.list", "run.open", "run.read", "account.reopen",
+			"tool.list", "agent.read", "run.open", "run.read", "account.reopen",
 			"effect.read", "effect.resolve", "approval.read", "approval.decide",
 		},
-		"own": {"run.finish", "run.message", "run.renew", "workspace.read", "workspace.write", "credential.own"},
+		"own": {
+			"run.finish", "run.message", "run.renew",
+			"memory.read", "memory.write", "workspace.read", "workspace.write", "credential.own",
+		},
 	},
 	"auditor": {"tenant": {
-		"tenant.read", "people.read", "tool.list", "run.read", "effect.read",
-		"approval.read", "approval.decide", "evidence.read", "evidence.disclose", "workspace.read",
+		"tenant.read", "people.read", "tool.list", "agent.read", "run.read", "effect.read",
+		"approval.read", "approval.decide", "evidence.read", "evidence.disclose", "workspace.read", "policy.explain",
 	}},
 	"member": {
-		"tenant": {"tool.list", "run.open", "approval.decide"},
+		"tenant": {"tool.list", "agent.read", "run.open", "approval.decide"},
 		"own": {
 			"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read",
-			"workspace.read", "workspace.write", "credential.own",
+			"memory.read", "memory.write", "workspace.read", "workspace.write", "credential.own",
 		},
 	},
 	"guest": {
-		"tenant": {"tool.list", "run.open"},
+		"tenant": {"tool.list", "agent.read", "run.open"},
 		"own": {
 			"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read",
-			"workspace.read", "workspace.write",
+			"memory.read", "memory.write", "workspace.read", "workspace.write",
 		},
 	},
 	"backend": {
-		"tenant": {"tool.list", "run.open", "run.open_on_behalf", "run.set_context"},
+		"tenant": {"tool.list", "agent.read", "run.open", "run.open_on_behalf", "run.set_context"},
 		"own": {
 			"run.read", "run.finish", "run.message", "run.renew", "effect.read", "approval.read",
-			"workspace.read", "workspace.write", "credential.own",
+			"memory.read", "memory.write", "workspace.read", "workspace.write", "credential.own",
 		},
 	},
 	"agent": {
-		"tenant": {"tool.list"},
-		"own": {"run.derive", "run.read", "run.finish", "effect.read", "effect.withdraw", "approval.read"},
+		"tenant": {"tool.list", "agent.read"},
+		"own": {"run.derive", "run.work", "run.read", "run.finish", "effect.read", "effect.withdraw", "approval.read"},
 	},
 }
 
 # The operator may do everything else, across the tenant.
-withheld_from_operator := {"run.derive", "run.open_on_behalf", "effect.withdraw"}
+withheld_from_operator := {"run.derive", "run.work", "run.open_on_behalf", "effect.withdraw"}
 
 # NoEscalation: an agent is only an agent, whatever else its token says.
 roles := ["agent"] if {

@@ -20,15 +20,24 @@ import { createServer } from './http/server.ts';
 import { httpSettingsOf } from './http/settings.ts';
 import { serveSignIn } from './http/sign-in.ts';
 import { serveMcp } from './mcp/serve.ts';
+import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
+import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { checkOperations } from './operations/checks.ts';
 import { clientOperations } from './operations/clients.ts';
+import { covenantOperations } from './operations/covenant.ts';
 import { effectOperations } from './operations/effects.ts';
+import { erasureOperations } from './operations/erasures.ts';
+import { evalOperations } from './operations/evals.ts';
 import { evidenceOperations } from './operations/evidence.ts';
 import type { Handlers } from './operations/handler.ts';
 import { createInvoke } from './operations/invoke.ts';
 import { keyOperations } from './operations/keys.ts';
+import { memoryOperations } from './operations/memories.ts';
+import { modelOperations } from './operations/models.ts';
 import { peopleOperations } from './operations/people.ts';
+import { planOperations } from './operations/plans.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
@@ -38,7 +47,9 @@ import { tokenKeyOperations } from './operations/token-keys.ts';
 import { tokenOperations } from './operations/tokens.ts';
 import { toolOperations } from './operations/tools.ts';
 import { upstreamOperations } from './operations/upstreams.ts';
+import { workOperations } from './operations/work.ts';
 import { workspaceOperations } from './operations/workspaces.ts';
+import type { Parts } from './parts.ts';
 import { Lanes } from './state/lanes.ts';
 import { Reader } from './state/reader.ts';
 import { Applier } from './tenants/applier.ts';
@@ -87,7 +98,20 @@ export async function startGateway(
   const trusted = outsideSettings ? [own, await trust(outsideIssuer(outsideSettings, { bus, lanes, origin }))] : [own];
   const provider = new BuiltInProvider({ bus, lanes, log, origin, isOn: !outsideSettings });
 
-  const parts = { bus, log, lanes, reader, authority, gate, dispatcher, discovery, origin, stopping: stopping.signal };
+  const parts: Parts = {
+    bus,
+    db,
+    log,
+    lanes,
+    reader,
+    authority,
+    gate,
+    dispatcher,
+    discovery,
+    applier,
+    origin,
+    stopping: stopping.signal,
+  };
   const handlers: Handlers = {
     ...tenantOperations({ lanes, reader, authority, discovery, applier }),
     ...templateOperations({ reader, templates, applier }),
@@ -106,6 +130,16 @@ export async function startGateway(
     ...upstreamOperations(parts),
     ...allowanceOperations(parts),
     ...toolOperations(parts),
+    ...workOperations(parts),
+    ...modelOperations(parts),
+    ...agentOperations(parts),
+    ...planOperations(parts),
+    ...checkOperations(parts),
+    ...evalOperations(parts),
+    ...answerOperations(parts),
+    ...memoryOperations(parts),
+    ...erasureOperations(parts),
+    ...covenantOperations(parts),
   };
 
   const app = await createServer(http, stopping.signal, log);

@@ -44,6 +44,15 @@ const table = {
   'approval.decide': 'TTTTT...',
   'evidence.read': 'TT.T....',
   'evidence.disclose': 'TT.T....',
+  'agent.read': 'TTTTTTTT',
+  'agent.evaluate': 'TT......',
+  'run.work': '......o.',
+  'memory.read': 'TTo.oo.o',
+  'memory.write': 'TTo.oo.o',
+  'knowledge.write': 'TT......',
+  'person.erase': 'TT......',
+  'policy.explain': 'TT.T....',
+  'policy.module': 'T.......',
 };
 const marks = { tenant: 'T', own: 'o', none: '.' };
 const markOf = async (roles, action) => marks[(await call('policy.authorize', { roles, action })).scope];

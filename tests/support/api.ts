@@ -76,8 +76,8 @@ export function shopConnector(upstream, tools = {}) {
   };
 }
 
-/** A new tenant with an upstream of its own. `server` has `url` and `operatorToken`. */
-export async function createTenant(server, { rules = allowAll, limits, tools, connectors } = {}) {
+/** A new tenant with an upstream of its own. `server` has `url` and `operatorToken`. `file` adds to its file. */
+export async function createTenant(server, { rules = allowAll, limits, tools, connectors, file: more } = {}) {
   const id = `t-${randomUUID().slice(0, 8)}`;
   const upstream = await startUpstream();
   const operator = apiOf(server, server.operatorToken, { 'sluice-tenant': id });
@@ -85,6 +85,7 @@ export async function createTenant(server, { rules = allowAll, limits, tools, co
     tenant: id,
     connectors: { shop: shopConnector(upstream, tools), ...connectors },
     covenant: { rules, limits },
+    ...more,
   };
   const status = await ok(operator.put(`/v1/tenants/${id}`, file));
 

@@ -59,7 +59,8 @@ export class Pass {
     const { state, proposal } = this;
     const connector = connectorOf(proposal.tool);
     const catalog = catalogOf(state, connector);
-    this.#tool = this.run.kind === 'system' ? catalog?.lister : catalog?.tools.get(proposal.tool);
+    const lists = this.run.kind === 'system' && catalog?.lister?.name === proposal.tool;
+    this.#tool = lists ? catalog.lister : catalog?.tools.get(proposal.tool);
     // A call to a tool that is held or has gone is a reason to look again, though it does not wait for that.
     if (this.#tool || !catalog || (catalog.ready && !catalog.awaited.has(proposal.tool))) return this.#tool;
     proposal.listing.get([catalog.seq], () => this.#outside.listTools(state.tenant, connector));

@@ -2,17 +2,17 @@ import { LRUCache } from 'lru-cache';
 import type { Offer } from '#contracts/dispatch';
 import { upstreamLimits } from '#contracts/upstreams';
 import type { Bus } from '#infra/bus/bus';
+import { inSystemRun, resultOf, type SystemNeeds } from '../runs/system.ts';
 import { type Catalog, catalogOf } from './catalog.ts';
 import { configurationOf, connectorNamesOf, connectorsOf } from './configuration.ts';
 import { describeConnector } from './describe.ts';
 import { storeListing } from './pins.ts';
-import { type SystemCallNeeds, systemCall } from './system-call.ts';
 
 /** How long a failure is remembered, so that calls to a broken server do not each try it again. */
 const RETRY_AFTER_MS = 5000;
 const CONNECTORS = 100_000;
 
-type Needs = SystemCallNeeds & { bus: Bus };
+type Needs = SystemNeeds & { bus: Bus };
 
 /** What this gateway knows of its last listing of one connector. Forgetting it costs one more listing. */
 interface Look {
@@ -137,7 +137,9 @@ export class Discovery {
       request: connectorsOf(configurationOf(state)).find((connector) => connector.name === name),
     }));
     if (!before?.lister || !request) return;
-    const listing = await systemCall(this.#needs, tenant, before.lister);
+    const { lister } = before;
+    const job = { tenant, tools: [lister.name], withinMs: lister.route.timeoutMs };
+    const listing = await inSystemRun(this.#needs, job, async (call) => resultOf(await call(lister.name, {})));
     const { catalog } = await describeConnector(bus, { ...request, tenant, listing });
     const listed = { ...catalog, needs: before.stored.needs, ready: true };
     const changed = await lanes.run(

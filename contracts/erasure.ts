@@ -1,0 +1,2 @@
+// Erasing a person.
+export const erasureEvents = [] as const;

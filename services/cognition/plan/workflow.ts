@@ -1,0 +1,5 @@
+import type { Mode } from '../work.ts';
+
+export const runWorkflow: Mode = async function* (work) {
+  yield { output: work.request, cites: [] };
+};

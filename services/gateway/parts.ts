@@ -1,0 +1,26 @@
+import type { Bus } from '#infra/bus/bus';
+import type { Database } from '#infra/database/database';
+import type { Logger } from '#infra/log';
+import type { Authority } from './access/authority.ts';
+import type { Dispatcher } from './effects/dispatcher.ts';
+import type { Gate } from './gate/gate.ts';
+import type { Lanes } from './state/lanes.ts';
+import type { Reader } from './state/reader.ts';
+import type { Applier } from './tenants/applier.ts';
+import type { Discovery } from './tenants/discovery.ts';
+
+/** The gateway's long-lived parts. Each group of operations picks those that it needs. */
+export interface Parts {
+  bus: Bus;
+  db: Database;
+  log: Logger;
+  lanes: Lanes;
+  reader: Reader;
+  authority: Authority;
+  gate: Gate;
+  dispatcher: Dispatcher;
+  discovery: Discovery;
+  applier: Applier;
+  origin(): string;
+  stopping: AbortSignal;
+}
