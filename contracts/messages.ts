@@ -3,6 +3,7 @@ import type { TSchema } from 'typebox';
 import { type Call, calls } from './bus.ts';
 import { EvidenceEvent } from './events.ts';
 import { Attestation, BundleHeader, ExcerptEntry, ExcerptHeader } from './ledger.ts';
+import { MemoryEnvelope } from './memory-envelope.ts';
 import { type Operation, operations } from './operations.ts';
 import { PolicyDecision } from './policy.ts';
 import { ProblemDocument } from './problems.ts';
@@ -29,6 +30,7 @@ export function messageSchemas(): Map<string, object> {
     ['evidence-excerpt-entry', ExcerptEntry],
     ['evidence-excerpt-attestation', Attestation],
     ['projection-model', ProjectionModel],
+    ['memory-envelope', MemoryEnvelope],
     ['problem', ProblemDocument],
     ...Object.entries<Call>(calls).flatMap(([name, { request, progress, reply }]) =>
       partsOf(`bus/${name}`, { request, progress, reply }),

@@ -9,7 +9,7 @@ import { ShellConnector } from './connectors/shell.ts';
 import { WebConnector } from './connectors/web.ts';
 import { Covenant } from './covenant.ts';
 import { limits } from './limits.ts';
-import { MemorySettings } from './memory.ts';
+import { MemorySettings } from './memory-envelope.ts';
 import { Workflow } from './plan.ts';
 import { AnyJson, AnyObject, Dictionary, Name, Strict, Tagged, TenantId } from './shapes.ts';
 
