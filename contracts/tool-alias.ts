@@ -4,6 +4,7 @@
 const MAX_LENGTH = 64;
 const HASH_LENGTH = 16;
 const PLAIN_NAME = /^[A-Za-z0-9-]+\.[A-Za-z0-9_-]+$/;
+const HASHED_ALIAS = new RegExp(`^[A-Za-z0-9-]+-[0-9a-f]{${HASH_LENGTH}}$`);
 
 /**
  * `shop.refund` is `shop_refund`. Any other name ends in its hash and has no `_`, so the two forms never meet.
@@ -15,4 +16,8 @@ export function toolAlias(name: string, sha256: (text: string) => string): strin
   return `${readable}-${sha256(name).slice(0, HASH_LENGTH)}`;
 }
 
-export const HASHED_ALIAS = new RegExp(`^[A-Za-z0-9-]+-[0-9a-f]{${HASH_LENGTH}}$`);
+/** The real name that a real name or an alias stands for, unless only a listing can tell. */
+export function nameIn(alias: string): string | undefined {
+  if (alias.includes('.')) return alias;
+  return HASHED_ALIAS.test(alias) ? undefined : alias.replace('_', '.');
+}

@@ -5,8 +5,9 @@ import { StreamableHTTPClientTransport as FirstTransport } from '@modelcontextpr
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { mcpLimits } from '#contracts/mcp';
+import { nameIn } from '#contracts/tool-alias';
 import { forgetOldRepeats } from '../../services/gateway/effects/repeats.ts';
-import { aliasOf, nameIn } from '../../services/gateway/mcp/aliases.ts';
+import { aliasOf } from '../../services/gateway/mcp/aliases.ts';
 import { ok } from '../support/api.ts';
 import { useSluice } from '../support/sluice.ts';
 import { asking, connect, effectOf, TASKS, tenantWithCrm, textOf, wire } from './support.ts';

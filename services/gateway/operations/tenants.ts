@@ -49,10 +49,7 @@ export function tenantOperations({ lanes, reader, authority, discovery, applier 
         tools: catalog?.tools.size ?? 0,
         warnings: [...(failure ? [failure] : []), ...holdWarnings(catalog?.held.size), ...(catalog?.warnings ?? [])],
       }));
-    const warnings = likelyMisspellings(
-      file.covenant ?? {},
-      new Map(catalogs.map(({ name, catalog }) => [name, catalog])),
-    );
+    const warnings = likelyMisspellings(file, new Map(catalogs.map(({ name, catalog }) => [name, catalog])));
     const template = base && { name: base.name, version: base.version };
     return { tenant, version, covenantVersion, suspended, template, warnings, connectors };
   }

@@ -13,6 +13,7 @@ import type { Lanes } from '../state/lanes.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
 import { type Configuration, configurationOf } from './configuration.ts';
+import { definitionErrors } from './definitions.ts';
 import { describeConnector } from './describe.ts';
 import { fillTemplate, type Templates } from './templates.ts';
 
@@ -74,7 +75,7 @@ export class Applier {
     const builtIn = await this.#describe({ connectors }, 'public');
     const own = await this.#describe(file, reach, file.tenant);
     const { base, catalogs } = await this.#baseOf(file);
-    refuse([...borrowedSecrets(file, base), ...ownBuiltIns(file)]);
+    refuse([...borrowedSecrets(file, base), ...ownBuiltIns(file), ...definitionErrors(file)]);
     const key = await TenantKey.create(masterKey, file.tenant);
 
     const applied = await lanes.run(file.tenant, (state) => {

@@ -4,6 +4,7 @@ import { type Covenant, fitsPattern } from '#contracts/covenant';
 import type { Tool } from '#contracts/dispatch';
 import { valueAt } from '#contracts/json';
 import type { FieldError, Path } from '#contracts/problems';
+import type { TenantFile } from '#contracts/tenant-file';
 import { type Catalog, connectorOf } from './catalog.ts';
 
 const WARNINGS = 20;
@@ -19,7 +20,7 @@ function mayHave({ input }: Tool, fact: string): boolean {
 }
 
 export function likelyMisspellings(
-  { rules = [], limits = [] }: Covenant,
+  { covenant = {}, agents = {} }: TenantFile,
   catalogs: Map<string, Catalog | undefined>,
 ): FieldError[] {
   const all = [...catalogs.values()].flatMap((catalog) => [...(catalog?.tools.values() ?? [])]);
@@ -49,10 +50,19 @@ export function likelyMisspellings(
     }
   }
 
-  for (const [index, { allow, ask, deny, except, when }] of rules.entries()) {
-    check(['covenant', 'rules', index], allow ?? ask ?? deny, Object.keys(when ?? {}));
-    check(['covenant', 'rules', index, 'except'], except, []);
+  function checkRestrictions(path: Path, { rules = [], limits = [] }: Covenant): void {
+    for (const [index, { allow, ask, deny, except, when }] of rules.entries()) {
+      check([...path, 'rules', index], allow ?? ask ?? deny, Object.keys(when ?? {}));
+      check([...path, 'rules', index, 'except'], except, []);
+    }
+    for (const [index, { tool, sum, per }] of limits.entries()) check([...path, 'limits', index], tool, [sum, per]);
   }
-  for (const [index, { tool, sum, per }] of limits.entries()) check(['covenant', 'limits', index], tool, [sum, per]);
+
+  checkRestrictions(['covenant'], covenant);
+  for (const [name, agent] of Object.entries(agents)) {
+    check(['agents', name, 'tools'], agent.tools, []);
+    for (const [hook, tools] of Object.entries(agent.stop ?? {})) check(['agents', name, 'stop', hook], tools, []);
+    checkRestrictions(['agents', name], agent);
+  }
   return warnings.slice(0, WARNINGS);
 }
