@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openApiLimits } from '#contracts/connectors/openapi';
 import { checkDocument, readDocument } from '#contracts/openapi-document/read';
+import { compileToolSchema } from '#infra/tool-schema';
 import { DocumentReader } from '../../services/executor/openapi/reader.ts';
 import { requestFor } from '../../services/executor/openapi/request.ts';
 import { toolsIn } from '../../services/executor/openapi/tools.ts';
-import { compileToolSchema } from '../../services/gateway/tenants/tool-schema.ts';
 
 const text = { type: 'string' };
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` });

@@ -1,10 +1,10 @@
 // A connector's tools, as the executor described them. Each catalogue is the payload of a `connector.described` event.
 import type { Description, Tool } from '#contracts/dispatch';
 import { digestOf, type JsonObject } from '#contracts/json';
+import { type ArgumentCheck, quickCheckOf } from '#infra/tool-schema';
 import { newPayload } from '../state/payload.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { Pin } from './pins.ts';
-import { type ArgumentCheck, quickCheckOf } from './tool-schema.ts';
 
 const QUICK_CHECK_MS = 50;
 

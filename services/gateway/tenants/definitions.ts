@@ -5,7 +5,7 @@ import { limits } from '#contracts/limits';
 import type { FieldError, Path } from '#contracts/problems';
 import { durationMs } from '#contracts/shapes';
 import type { TenantFile } from '#contracts/tenant-file';
-import { compileToolSchema } from './tool-schema.ts';
+import { compileToolSchema } from '#infra/tool-schema';
 
 /** Only the loop reads these. */
 const LOOP_KEYS = ['skills', 'specialists', 'stop', 'recall'] as const;

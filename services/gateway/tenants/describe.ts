@@ -4,8 +4,8 @@ import type { DescribeRequest, Tool } from '#contracts/dispatch';
 import { type JsonObject, sha256 } from '#contracts/json';
 import { describeField, type FieldError } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
+import { compilesQuickly, compileToolSchema } from '#infra/tool-schema';
 import type { StoredCatalog } from './catalog.ts';
-import { compilesQuickly, compileToolSchema } from './tool-schema.ts';
 
 /** An OpenAPI document may have to wait for others to be read. */
 const DESCRIBE_TIMEOUT_MS = 100_000;

@@ -2,7 +2,7 @@
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import { compileToolSchema } from './tool-schema.ts';
+import { compileToolSchema } from '#infra/tool-schema';
 
 const port = parentPort as MessagePort;
 

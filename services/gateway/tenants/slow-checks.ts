@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { JsonObject } from '#contracts/json';
 import { packageFile } from '#infra/package-file';
-import type { ArgumentCheck } from './tool-schema.ts';
+import type { ArgumentCheck } from '#infra/tool-schema';
 
 export type CheckResult = ReturnType<ArgumentCheck>;
 

@@ -1,4 +1,4 @@
-// A tool's input schema is a tenant's or an upstream's code, run on the gateway. It gets a validator of its own.
+// A JSON Schema is a tenant's or an upstream's code, run on a shared service. It gets a validator of its own.
 import { createContext, Script } from 'node:vm';
 import { Ajv, type Options } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
