@@ -1,17 +1,16 @@
 // Expiry, recovery and approved calls all run from one table of due work, which any gateway may take from.
 import { mcpLimits } from '#contracts/mcp';
 import { workspaceLimits } from '#contracts/workspaces';
-import type { Bus } from '#infra/bus/bus';
-import { type Database, PLATFORM } from '#infra/database/database';
+import { PLATFORM } from '#infra/database/database';
 import type { MasterKey } from '#infra/keys/master-key';
-import type { Logger } from '#infra/log';
 import { repeat } from '#infra/repeat';
-import { countOutcome, type Dispatcher } from './effects/dispatcher.ts';
+import { countOutcome } from './effects/dispatcher.ts';
 import { forgetOldRepeats } from './effects/repeats.ts';
-import type { Gate } from './gate/gate.ts';
+import { LongWork } from './long-work.ts';
+import { continueIndexing, INDEXING } from './memory/indexing.ts';
+import type { Parts } from './parts.ts';
 import { isSealed } from './runs/kernel.ts';
 import { tend } from './runs/tend.ts';
-import type { Lanes } from './state/lanes.ts';
 import type { TenantState } from './state/tenant-state.ts';
 import { continueDeletion, DELETION } from './tenants/deletion.ts';
 import { expireWorkspaces } from './workspaces/expiry.ts';
@@ -19,16 +18,7 @@ import { expireWorkspaces } from './workspaces/expiry.ts';
 const SWEEP_MS = 200;
 const SWEEP_ROWS = 500;
 
-interface Needs {
-  bus: Bus;
-  db: Database;
-  masterKey: MasterKey;
-  lanes: Lanes;
-  gate: Gate;
-  dispatcher: Dispatcher;
-  leaseMs: number;
-  log: Logger;
-}
+type Needs = Parts & { masterKey: MasterKey; leaseMs: number };
 
 /** Leases the work by putting it off. If this gateway then fails, another finds it due again. */
 function claim(state: TenantState, id: string, leaseMs: number): { isOver: boolean } | undefined {
@@ -40,16 +30,9 @@ function claim(state: TenantState, id: string, leaseMs: number): { isOver: boole
 }
 
 /** Returns the way to stop. */
-export function startDueWork({
-  bus,
-  db,
-  masterKey,
-  lanes,
-  gate,
-  dispatcher,
-  leaseMs,
-  log,
-}: Needs): () => Promise<void> {
+export function startDueWork(needs: Needs): () => Promise<void> {
+  const { bus, db, masterKey, lanes, gate, dispatcher, leaseMs, log } = needs;
+  const longWork = new LongWork(lanes, leaseMs, log);
   /** One batch at a time for each tenant. The sweep waits for none, so one tenant's slow work delays no other's. */
   const working = new Map<string, Promise<unknown>>();
 
@@ -57,6 +40,7 @@ export function startDueWork({
     const claimed = await lanes.run(tenant, (state) => claim(state, runId, leaseMs), { urgent: true });
     if (!claimed) return;
     if (runId === DELETION) return continueDeletion({ db, bus, lanes, masterKey }, tenant);
+    if (runId === INDEXING) return longWork.start(tenant, runId, () => continueIndexing(needs, tenant));
     if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
         `${runId}/`,
@@ -100,6 +84,7 @@ export function startDueWork({
 
   return async () => {
     stopping.abort();
+    longWork.stop();
     // Not waited for: an executor may be erasing something large, and carries on alone.
     void stopExpiring();
     await Promise.all([stopSweeping(), stopForgetting()]);

@@ -20,6 +20,7 @@ import { createServer } from './http/server.ts';
 import { httpSettingsOf } from './http/settings.ts';
 import { serveSignIn } from './http/sign-in.ts';
 import { serveMcp } from './mcp/serve.ts';
+import { memoryCourier } from './memory/courier.ts';
 import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
@@ -112,6 +113,7 @@ export async function startGateway(
     origin,
     stopping: stopping.signal,
   };
+  dispatcher.couriers.set('memory', memoryCourier(parts, leaseMs));
   const handlers: Handlers = {
     ...tenantOperations({ lanes, reader, authority, discovery, applier }),
     ...templateOperations({ reader, templates, applier }),
@@ -154,7 +156,7 @@ export async function startGateway(
   await serveCredentialReturn(app, door);
   const url: string = await app.listen({ host, port });
   const stopWatchingKeys = trusted.map(({ keys }) => keys.watch());
-  const stopDueWork = startDueWork({ bus, db, masterKey, lanes, gate, dispatcher, leaseMs, log });
+  const stopDueWork = startDueWork({ ...parts, masterKey, leaseMs });
 
   return {
     url,

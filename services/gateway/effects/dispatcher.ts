@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Offer, Progress } from '#contracts/dispatch';
+import type { Dispatch, Offer, Progress } from '#contracts/dispatch';
 
 import { type Bus, NoAnswer } from '#infra/bus/bus';
 import type { Logger } from '#infra/log';
@@ -9,7 +9,7 @@ import { instruments } from '../metrics.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { EffectRow } from '../state/rows.ts';
 import type { Answer } from './outcome-payload.ts';
-import { type Report, renewLease, reportOf, type Settlement, settle, silence } from './settle.ts';
+import { type Delivery, type Report, renewLease, reportOf, type Settlement, settle, silence } from './settle.ts';
 
 const RESEND_PAUSE_MS = 250;
 const POLL_MS = 200;
@@ -30,6 +30,13 @@ export interface Watcher {
   signal: AbortSignal;
   onProgress?(progress: Progress): void;
 }
+
+/** Takes a call to the service that makes it. It throws if that service may have had the call and did not answer. */
+export type Courier = (
+  admitted: Admitted,
+  dispatch: Dispatch,
+  onProgress: (progress: Progress) => void,
+) => Promise<Delivery>;
 
 interface OwnFlight {
   landing: Promise<Landing | undefined>;
@@ -59,7 +66,7 @@ function within(ms: number, flight: OwnFlight | undefined, watcher?: Watcher): P
   });
 }
 
-/** The only code that sends a call to an executor. It holds each effect's lease until the outcome is committed. */
+/** The only code that sends a call to be made. It holds each effect's lease until the outcome is committed. */
 export class Dispatcher {
   readonly #bus: Bus;
   readonly #lanes: Lanes;
@@ -68,6 +75,8 @@ export class Dispatcher {
   readonly #flights = new Map<string, OwnFlight>();
   readonly #loads = new Map<string, { effects: number; bytes: number }>();
   #stopped = false;
+  /** By kind of route. Any other kind is an executor's. */
+  readonly couriers = new Map<string, Courier>();
   /** Told what an upstream now offers, when an outcome says. */
   onOffer?: (tenant: string, offer: Offer) => void;
 
@@ -175,12 +184,15 @@ export class Dispatcher {
     try {
       const dispatch = { tenant, run, effectId, route, args, startByMs, secretsVersion, pastFloor, heartbeatMs };
       const timeoutMs = route.timeoutMs + this.#leaseMs + 30_000;
-      const outcome = await this.#bus.call('executor.dispatch', dispatch, { timeoutMs, onProgress });
+      const courier = this.couriers.get(route.kind);
+      const outcome = await (courier?.(admitted, dispatch, onProgress) ??
+        this.#bus.call('executor.dispatch', dispatch, { timeoutMs, onProgress }));
       if (outcome.offer) this.onOffer?.(tenant, outcome.offer);
       return reportOf(outcome);
     } catch (error) {
       if (error instanceof NoAnswer && !error.sent) {
-        return silence('FAILED', { code: 'not_sent', message: 'No executor could be reached.' });
+        const service = this.couriers.has(route.kind) ? `${route.kind} service` : 'executor';
+        return silence('FAILED', { code: 'not_sent', message: `No ${service} could be reached.` });
       }
       throw error;
     }

@@ -18,10 +18,14 @@ import type { EffectRow, Flight } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { addUsage } from '../state/usage.ts';
 import { findTool } from '../tenants/catalog.ts';
+import { subjectHashOf } from '../tenants/configuration.ts';
 import { encodeAnswer } from './outcome-payload.ts';
 
+/** An outcome, with what only the result itself can tell: that it is private, and whom it is declared to be about. */
+export type Delivery = Outcome & { private?: boolean; subjects?: string[] };
+
 /** An outcome with its payload, which is made once however often the step runs. */
-export type Report = Outcome & { payload: HashedPayload };
+export type Report = Delivery & { payload: HashedPayload };
 
 export interface Settlement {
   effect: EffectRow;
@@ -31,7 +35,7 @@ export interface Settlement {
   again?: Admitted;
 }
 
-export function reportOf(outcome: Outcome): Report {
+export function reportOf(outcome: Delivery): Report {
   return { payload: newPayload(encodeAnswer(outcome)), ...outcome };
 }
 
@@ -60,7 +64,8 @@ function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: R
   const run = state.runs.get(effect.runId);
   const labels = {
     tainted: effect.labels?.tainted || report.untrusted || (report.trusted.length > 0 && !flight.trusting),
-    private: effect.labels?.private || (flight.private && (report.result !== undefined || report.untrusted)),
+    private:
+      effect.labels?.private || report.private || (flight.private && (report.result !== undefined || report.untrusted)),
   };
   if (flight.trusting) trust(state, run, report.trusted);
   raiseLabels(state, run, labels);
@@ -133,6 +138,7 @@ export function settle(
       state: settled,
       outcomeSeq,
       labels,
+      mentions: report.subjects?.map((subject) => subjectHashOf(state, subject)),
       proposer: undefined,
       resolvedBy: undefined,
       flight: settled === 'UNKNOWN' ? flight : undefined,
@@ -149,17 +155,18 @@ export function lapseLease(state: TenantState, { id }: EffectRow, flight: Flight
   return settle(state, id, flight.nonce, silence(flight.write ? 'UNKNOWN' : 'FAILED', error), leaseMs);
 }
 
+/** When the lease now ends, if the attempt still holds it. */
 export function renewLease(
   state: TenantState,
   { effectId, nonce }: Admitted,
   progress: Progress,
   leaseMs: number,
-): void {
+): number | undefined {
   const { state: current, flight } = state.effects.get(effectId);
-  if (current !== 'ADMITTED' || flight?.nonce !== nonce) return;
-  state.effects.update(effectId, {
-    flight: { ...flight, leaseEnd: state.now + leaseMs, progress: { ...flight.progress, ...progress } },
-  });
+  if (current !== 'ADMITTED' || flight?.nonce !== nonce) return undefined;
+  const leaseEnd = state.now + leaseMs;
+  state.effects.update(effectId, { flight: { ...flight, leaseEnd, progress: { ...flight.progress, ...progress } } });
+  return leaseEnd;
 }
 
 /** A person says what became of an UNKNOWN effect. This appends an event, and may come after the run has sealed. */

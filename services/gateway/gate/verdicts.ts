@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { Dispatch } from '#contracts/dispatch';
 import { approvedSetHashOf } from '#contracts/events';
 import { limits } from '#contracts/limits';
+import type { Labels } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { SYSTEM } from '#contracts/tokens';
 import type { Denial } from '#contracts/views';
@@ -24,7 +25,14 @@ import { fingerprintOf } from './proposal.ts';
 declare const throughTheGate: unique symbol;
 
 /** One attempt at an admitted effect. The dispatcher accepts nothing else, and only this file can make one. */
-export type Admitted = Omit<Dispatch, 'heartbeatMs'> & { nonce: string; attempt: number; [throughTheGate]: true };
+export type Admitted = Omit<Dispatch, 'heartbeatMs'> & {
+  nonce: string;
+  attempt: number;
+  /** The run that made the call, and its tree's labels as the gate saw them. */
+  runId: string;
+  labels: Labels;
+  [throughTheGate]: true;
+};
 
 /** The attempt that an admitted effect's row names. */
 export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTool, args: string): Admitted {
@@ -46,6 +54,8 @@ export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTo
     secretsVersion,
     nonce,
     attempt,
+    runId: effect.runId,
+    labels: root.tree?.labels,
   } as Admitted;
 }
 
@@ -100,6 +110,7 @@ function newEffect(
     toolHash: tool.hash,
     fingerprint: fingerprintOf(state, proposal),
     subject: pass.subject,
+    mentions: undefined,
     proposedAt: state.now,
     covenantVersion: state.head.covenantVersion,
     rule,

@@ -99,6 +99,8 @@ export interface EffectRow {
   /** A keyed hash of the tool's name and the arguments: what a replay is compared by. */
   fingerprint: string;
   subject?: string;
+  /** Keyed hashes of those whom its result is declared to be about. Erasing one of them erases it. */
+  mentions?: string[];
   proposedAt: number;
   covenantVersion: number;
   rule?: string;

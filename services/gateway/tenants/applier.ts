@@ -9,6 +9,8 @@ import type { MasterKey } from '#infra/keys/master-key';
 import { TenantKey } from '#infra/keys/tenant-key';
 import type { Credential } from '../access/credential.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
+import { memoryCatalogs, memoryConnectors, memoryErrors } from '../memory/catalogs.ts';
+import { wakeIndexing } from '../memory/indexing.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
@@ -75,7 +77,7 @@ export class Applier {
     const builtIn = await this.#describe({ connectors }, 'public');
     const own = await this.#describe(file, reach, file.tenant);
     const { base, catalogs } = await this.#baseOf(file);
-    refuse([...borrowedSecrets(file, base), ...ownBuiltIns(file), ...definitionErrors(file)]);
+    refuse([...borrowedSecrets(file, base), ...ownBuiltIns(file), ...memoryErrors(file), ...definitionErrors(file)]);
     const key = await TenantKey.create(masterKey, file.tenant);
 
     const applied = await lanes.run(file.tenant, (state) => {
@@ -84,7 +86,9 @@ export class Applier {
       else if (state.head.deleted) {
         throw new Problem('conflict', `The tenant ${file.tenant} was deleted, and its name cannot be used again.`);
       } else if (!mayReplace(state)) return false;
-      applyConfiguration(state, applier.subject, { file, reach, base }, new Map([...builtIn, ...catalogs, ...own]));
+      const described = new Map([...builtIn, ...memoryCatalogs(file), ...catalogs, ...own]);
+      applyConfiguration(state, applier.subject, { file, reach, base }, described);
+      if (file.memory?.embedder) wakeIndexing(state);
       return true;
     });
     // The template may have changed, and passed this tenant by, since it was read.
@@ -159,7 +163,7 @@ function borrowedSecrets({ connectors = {} }: TenantFile, base: Configuration['b
 
 /** A template's rules name the built-in tools, and must go on meaning them, as the template set them up. */
 function ownBuiltIns({ extends: extension, connectors = {} }: TenantFile): FieldError[] {
-  const isBuiltIn = (word: string): boolean => builtInKinds.some((kind) => kind === word);
+  const isBuiltIn = (word: string): boolean => [...builtInKinds, ...memoryConnectors].includes(word);
   return Object.entries(extension ? connectors : {})
     .filter(([name, { kind }]) => isBuiltIn(name) || isBuiltIn(kind))
     .map(([name]) => ({

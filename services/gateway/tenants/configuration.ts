@@ -4,6 +4,7 @@ import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
 import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
+import { memoryConnectors } from '../memory/catalogs.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 
 export interface Configuration {
@@ -38,7 +39,8 @@ export function configurationOf(state: TenantState): Configuration {
 /** A built-in connector that is newer than the tenant's last apply is not yet among them. */
 export function connectorNamesOf(state: TenantState): string[] {
   const { connectors } = state.tables;
-  const names = connectorsOf(configurationOf(state)).map(({ name }) => name);
+  const described = connectorsOf(configurationOf(state)).map(({ name }) => name);
+  const names = [...new Set([...described, ...memoryConnectors])];
   for (const name of names) connectors.want(name);
   return names.filter((name) => connectors.find(name));
 }

@@ -1,0 +1,49 @@
+// The built-in connectors `memory` and `knowledge`. Their tools are fixed, so no service is asked to describe them.
+import { digestOf } from '#contracts/json';
+import { memoryTools } from '#contracts/memory-tools';
+import type { FieldError } from '#contracts/problems';
+import type { TenantFile } from '#contracts/tenant-file';
+import type { Described } from '../tenants/apply.ts';
+
+export const memoryConnectors = ['memory', 'knowledge'];
+
+/** The provider that embeds a tenant's memories. */
+export type Embedder = {
+  model: string;
+  /** Changes whenever the vectors would. */
+  name: string;
+  /** Whether it may be sent what a private run wrote or asked. */
+  withPrivate: boolean;
+};
+
+export function embedderOf({ memory = {}, models = {} }: TenantFile): Embedder | undefined {
+  const { embedder: model, embedPrivate = false } = memory;
+  const settings = model !== undefined && Object.hasOwn(models, model) ? models[model] : undefined;
+  if (!model || !settings) return undefined;
+  const name = digestOf([settings.protocol, settings.baseUrl ?? null, settings.model]).slice(0, 32);
+  return { model, name, withPrivate: settings.local === true || embedPrivate };
+}
+
+export function memoryErrors(file: TenantFile): FieldError[] {
+  const { embedder, embedPrivate } = file.memory ?? {};
+  const fault = (key: string, message: string): FieldError[] => [{ path: ['memory', key], message }];
+  if (embedder === undefined) return embedPrivate ? fault('embedPrivate', 'means nothing without an embedder') : [];
+  if (!embedderOf(file)) return fault('embedder', 'must name one of the models');
+  const embeds = file.models?.[embedder]?.protocol !== 'anthropic';
+  return embeds ? [] : fault('embedder', 'names a model whose protocol, anthropic, has no embeddings');
+}
+
+/** The embedder is part of each tool's destination, so an approval given under one does not cover another. */
+export function memoryCatalogs(file: TenantFile): [string, Described][] {
+  const embedder = embedderOf(file);
+  return memoryConnectors.map((connector) => {
+    const tools = memoryTools
+      .filter(({ name }) => name.startsWith(`${connector}.`))
+      .map(({ route, ...tool }) => ({
+        ...tool,
+        route: { ...route, target: { ...route.target, ...(embedder && { embedder }) } },
+      }));
+    const catalog = { tools, warnings: [], ready: true };
+    return [connector, { catalog, digest: digestOf(catalog) }];
+  });
+}
