@@ -17,6 +17,8 @@ export const memoryLimits = {
 export const MemorySettings = Strict({
   /** The model that embeds. */
   embedder: Type.Optional(Name),
+  /** Lets an embedder that is not `local` be sent private text. Otherwise that is found by keywords alone. */
+  embedPrivate: Type.Optional(Type.Boolean()),
 });
 export type MemorySettings = Static<typeof MemorySettings>;
 

@@ -7,6 +7,8 @@ import { Count, Id, Label, Page, Strict, Tagged, TenantId, Timestamp } from './s
 
 /** Names a provider's model and whatever else decides its vectors. Vectors made under two names are never compared. */
 const Embedder = Label;
+/** Whether that embedder may be sent private text. */
+const withPrivate = Type.Optional(Type.Boolean());
 const Vector = Type.Array(Type.Number(), { minItems: 1, maxItems: memoryLimits.dimensions });
 
 export const MemoryDispatch = Strict({
@@ -17,6 +19,7 @@ export const MemoryDispatch = Strict({
   runId: Id,
   /** If the tenant has one. Otherwise the service's local model embeds, if it has one. */
   embedder: Type.Optional(Embedder),
+  withPrivate,
   /** One for each text in an earlier answer's `needs`. If the embedder failed, none: the call goes on without. */
   vectors: Type.Optional(Type.Array(Vector)),
 });
@@ -97,6 +100,7 @@ export const memoryCalls = {
     request: Strict({
       tenant: TenantId,
       embedder: Embedder,
+      withPrivate,
       done: Type.Optional(Strict({ owner: Owner, items: Type.Array(Strict({ id: Id, vector: Vector })) })),
     }),
     reply: Strict({ work: Type.Optional(IndexWork) }),
