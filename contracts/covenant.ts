@@ -32,16 +32,17 @@ export interface Condition {
   not?: Condition;
 }
 
-const reference = { properties: { $from: FactPath }, required: ['$from'], additionalProperties: false };
 const scalarTypes = ['string', 'number', 'boolean', 'null'];
-const Bound = Type.Unsafe({ type: ['number', 'object'], ...reference });
 
 function OneOrMore<Item extends TSchema>(item: Item, maxItems = 1000): Type.TUnsafe<Static<Item> | Static<Item>[]> {
   // biome-ignore lint/suspicious/noThenProperty: the JSON Schema keyword. Unlike anyOf, it reports only the branch meant.
   return Type.Unsafe({ if: { type: 'array' }, then: Type.Array(item, { minItems: 1, maxItems }), else: item });
 }
 
-function conditionSchema(negations: number): TSchema {
+/** `fact` is what a `$from` may name. */
+export function ConditionOn(fact: TSchema, negations = 2): Type.TUnsafe<Condition> {
+  const reference = { properties: { $from: fact }, required: ['$from'], additionalProperties: false };
+  const Bound = { type: ['number', 'object'], ...reference };
   const properties = {
     eq: { type: [...scalarTypes, 'object'], ...reference },
     in: { type: ['array', 'object'], items: { type: scalarTypes }, minItems: 1, maxItems: 10_000, ...reference },
@@ -52,9 +53,9 @@ function conditionSchema(negations: number): TSchema {
     glob: OneOrMore(Label, 100),
     origin: OneOrMore(Origin, 3),
     exists: Type.Boolean(),
-    ...(negations > 0 && { not: conditionSchema(negations - 1) }),
+    ...(negations > 0 && { not: ConditionOn(fact, negations - 1) }),
   };
-  return { type: 'object', properties, minProperties: 1, additionalProperties: false };
+  return Type.Unsafe({ type: 'object', properties, minProperties: 1, additionalProperties: false });
 }
 
 export const ToolPatterns = OneOrMore(ToolPattern);
@@ -67,7 +68,7 @@ export const Rule = Strict({
   ask: Type.Optional(ToolPatterns),
   deny: Type.Optional(ToolPatterns),
   except: Type.Optional(ToolPatterns),
-  when: Type.Optional(Dictionary(FactPath, Type.Unsafe<Condition>(conditionSchema(2)), 32)),
+  when: Type.Optional(Dictionary(FactPath, ConditionOn(FactPath), 32)),
   otherwise: Type.Optional(Choice(['ask'])),
   approvers: Type.Optional(
     Strict({
