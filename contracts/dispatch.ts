@@ -2,6 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { OAuth, Per } from './connectors/endpoint.ts';
 import { Quota } from './connectors/files.ts';
+import { ModelConnector } from './connectors/model.ts';
 import { Access, Cost } from './connectors/tool-settings.ts';
 import { FieldError } from './problems.ts';
 import {
@@ -13,10 +14,12 @@ import {
   Name,
   Sha256,
   Strict,
+  Tagged,
   TenantId,
   Timestamp,
   ToolName,
 } from './shapes.ts';
+import { Tariff } from './tariffs.ts';
 import { Connector } from './tenant-file.ts';
 
 /** Where a connector may lead. An operator's file may name anything, a tenant admin's only public HTTPS hosts. */
@@ -44,6 +47,10 @@ export const Route = Strict({
   timeoutMs: Count,
   trusted: Type.Array(Type.String()),
   cost: Cost,
+  /** For a tool that is paid for by the token, in place of `cost`. A call chooses one. */
+  tariffs: Type.Optional(Type.Array(Tariff)),
+  /** Its arguments are a whole context, which is not worth tracing: they all count as untrusted. */
+  untraced: Type.Optional(Type.Literal(true)),
   credential: Type.Optional(CredentialRoute),
 });
 export type Route = Static<typeof Route>;
@@ -74,11 +81,15 @@ export const Tool = Strict({
 });
 export type Tool = Static<typeof Tool>;
 
+/** Those that a file can declare, and the one made from its `models`. */
+const AnyConnector = Type.Unsafe<AnyConnector>(Tagged('kind', [...Object(Connector).oneOf, ModelConnector]));
+export type AnyConnector = Connector | ModelConnector;
+
 export const DescribeRequest = Strict({
   /** Whose turn slow work takes. A template that is checked by itself has none. */
   tenant: Type.Optional(TenantId),
   name: Name,
-  connector: Connector,
+  connector: AnyConnector,
   reach: Reach,
   /** The result of the call that an earlier answer named in `needs`. */
   listing: Type.Optional(Type.String()),
@@ -129,7 +140,13 @@ export const Dispatch = Strict({
 });
 export type Dispatch = Static<typeof Dispatch>;
 
-export const Progress = Strict({ done: Type.Optional(Type.Number()), total: Type.Optional(Type.Number()) });
+export const Progress = Strict({
+  done: Type.Optional(Type.Number()),
+  total: Type.Optional(Type.Number()),
+  /** More of a model's text, and how many UTF-16 units came before it. It reaches those who wait, and is never stored. */
+  text: Type.Optional(Type.String()),
+  at: Type.Optional(Count),
+});
 export type Progress = Static<typeof Progress>;
 
 export const SettledState = Choice(['SUCCEEDED', 'FAILED', 'UNKNOWN']);
@@ -154,6 +171,15 @@ export type EffectError = Static<typeof EffectError>;
 export const Provenance = Strict({ url: Type.String(), time: Timestamp, sha256: Sha256 });
 export type Provenance = Static<typeof Provenance>;
 
+/** What a call cost. */
+export const Spending = Strict({
+  ...Cost.properties,
+  model: Type.Optional(Name),
+  /** The provider gave no count, so this is Sluice's own. */
+  estimated: Type.Optional(Type.Literal(true)),
+});
+export type Spending = Static<typeof Spending>;
+
 export const Outcome = Strict({
   /** `FAILED` only when the call is known not to have happened, or was a read. */
   state: SettledState,
@@ -164,7 +190,7 @@ export const Outcome = Strict({
   trusted: Type.Array(AnyScalar),
   /** Whether the result or the error carries anything else that the upstream wrote. */
   untrusted: Type.Boolean(),
-  usage: Cost,
+  usage: Spending,
   provenance: Type.Optional(Provenance),
   /** What the server listed shortly before the call, so that the gateway can tell when to list it again. */
   offer: Type.Optional(Offer),

@@ -60,7 +60,12 @@ export const Generation = Strict({
   /** If a schema was given and the text is JSON. Whether it fits is for the caller to check. */
   object: Type.Optional(AnyJson),
   finish: Choice(['stop', 'tool-calls', 'length', 'filtered', 'other']),
-  usage: Strict({ input: Count, output: Count, estimated: Type.Optional(Type.Literal(true)) }),
+  usage: Strict({
+    input: Count,
+    output: Count,
+    cached: Type.Optional(Count),
+    estimated: Type.Optional(Type.Literal(true)),
+  }),
 });
 export type Generation = Static<typeof Generation>;
 

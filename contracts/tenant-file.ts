@@ -29,6 +29,7 @@ export const builtInKinds = ['files', 'shell', 'web'] as const;
 /** What a tenant file and a template both hold. */
 export const Provisions = Strict({
   connectors: Type.Optional(Dictionary(Name, Connector, limits.connectors)),
+  models: Type.Optional(Models),
   covenant: Type.Optional(Covenant),
 });
 export type Provisions = Static<typeof Provisions>;
@@ -40,7 +41,6 @@ export const TenantFile = Strict(
     tenant: TenantId,
     extends: Type.Optional(Strict({ template: Name, with: Type.Optional(Parameters) })),
     ...Provisions.properties,
-    models: Type.Optional(Models),
     agents: Type.Optional(Dictionary(Name, Agent, limits.definitions)),
     skills: Type.Optional(Dictionary(Name, Skill, limits.definitions)),
     workflows: Type.Optional(Dictionary(Name, Workflow, limits.definitions)),
@@ -57,6 +57,7 @@ export const TemplateFile = Strict(
     /** Each with its default. */
     parameters: Type.Optional(Parameters),
     connectors: Type.Optional(AnyObject),
+    models: Type.Optional(AnyObject),
     covenant: Type.Optional(AnyObject),
   },
   "An operator's base for many tenants, which each can only tighten.",

@@ -40,7 +40,7 @@ export async function describe(kind: Kind, request: DescribeRequest): Promise<De
 }
 
 function toolOf(
-  { name, title, input, output, settings, pin, target }: Draft<JsonObject>,
+  { name, title, input, output, settings, pin, target, tariffs, untraced }: Draft<JsonObject>,
   request: DescribeRequest,
   credential?: CredentialRoute,
 ): Tool {
@@ -52,6 +52,17 @@ function toolOf(
     output,
     ...declared,
     pin,
-    route: { kind: request.connector.kind, target, reach: request.reach, access, timeoutMs, trusted, cost, credential },
+    route: {
+      kind: request.connector.kind,
+      target,
+      reach: request.reach,
+      access,
+      timeoutMs,
+      trusted,
+      cost,
+      tariffs,
+      untraced,
+      credential,
+    },
   };
 }

@@ -10,6 +10,7 @@ import { filesKind } from './files/kind.ts';
 import { httpKind } from './http/kind.ts';
 import type { Kinds } from './kind.ts';
 import { mcpKind } from './mcp/kind.ts';
+import { modelKind } from './model/kind.ts';
 import { type Dialler, Egress, type Resolver } from './network/egress.ts';
 import { openApiKind } from './openapi/kind.ts';
 import { runtimeHandlers } from './sandbox/runtime.ts';
@@ -38,6 +39,7 @@ export async function startExecutor(ground: Ground, resolver?: Resolver, dialler
     files: filesKind(workspaces),
     shell: shellKind(workspaces, sandbox),
     web: webKind(egress),
+    model: modelKind(egress),
   };
   const dispatcher = new Dispatcher(kinds, new Credentials(credentialParts), ground);
 

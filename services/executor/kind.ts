@@ -2,22 +2,24 @@
 // and name it in the table in index.ts. Deadlines, timeouts, heartbeats, aborts, secrets, scrubbing, trusted fields
 // and the size of a result are handled around it.
 import type {
+  AnyConnector,
   DescribeRequest,
   Dispatch,
   EffectError,
   Outcome,
   Progress,
   Provenance,
+  Route,
   SettledState,
+  Spending,
   Tool,
 } from '#contracts/dispatch';
 import type { JsonObject } from '#contracts/json';
 import type { FieldError } from '#contracts/problems';
-import type { Connector } from '#contracts/tenant-file';
 import type { Scrubber } from './secrets/scrubber.ts';
 import type { Settings } from './settings.ts';
 
-export interface Kind<Shape extends Connector = Connector, Target extends JsonObject = JsonObject> {
+export interface Kind<Shape extends AnyConnector = AnyConnector, Target extends JsonObject = JsonObject> {
   /** The connector's keys under which `${secret:NAME}` is expanded. Anywhere else it is an error. */
   secretsIn: string[];
   /** Does no I/O. */
@@ -27,7 +29,7 @@ export interface Kind<Shape extends Connector = Connector, Target extends JsonOb
   close?(): Promise<void>;
 }
 
-export type Kinds = Record<Connector['kind'], Kind>;
+export type Kinds = Record<AnyConnector['kind'], Kind>;
 
 interface Offer<Target extends JsonObject> {
   errors: FieldError[];
@@ -38,7 +40,7 @@ interface Offer<Target extends JsonObject> {
 }
 
 /** A tool, under the name it has inside its connector. */
-export interface Draft<Target extends JsonObject> {
+export interface Draft<Target extends JsonObject> extends Pick<Route, 'tariffs' | 'untraced'> {
   name: string;
   title?: string;
   input?: JsonObject;
@@ -53,6 +55,8 @@ export interface Call {
   readonly dispatch: Dispatch;
   /** Set by the kind to whatever stops its I/O. It runs if the call is cut short. */
   onCutShort?: () => void;
+  /** Set by a kind that counts what it uses. It is asked when the call ends, however it ends. */
+  spent?: () => Spending;
   /** Fills in secrets, binding them to `destination`. From then on they are scrubbed from whatever comes back. */
   withSecrets(templates: Record<string, string>, destination: string): Promise<Record<string, string>>;
   /** Removes those secrets. Results need not be put through it. */
@@ -62,6 +66,10 @@ export interface Call {
   /** Records what the upstream has said so far. It stands if the rest of the answer is lost. */
   heard(verdict: Verdict): void;
   progress(progress: Progress): void;
+  /** Passes on text that is being written, at once. The kind has scrubbed it. */
+  say(text: string, at: number): void;
+  /** The call times out this long from now, in place of its route's time. */
+  limitTime(timeoutMs: number): void;
   /** Once sent, the call times out after this long without progress. */
   limitSilence(silenceMs: number): void;
   /** For a read that takes more than one. Having arrived in time is then enough. */

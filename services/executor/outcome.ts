@@ -1,4 +1,4 @@
-import type { Outcome, Route } from '#contracts/dispatch';
+import type { Outcome, Route, Spending } from '#contracts/dispatch';
 import { wellFormed } from './json-text.ts';
 import type { Answer } from './kind.ts';
 import type { Scrubber } from './secrets/scrubber.ts';
@@ -7,7 +7,7 @@ import { trustedIn } from './trust.ts';
 const MESSAGE_LENGTH = 2000;
 
 /** Makes a kind's answer fit to leave the executor. Everything that an upstream said passes through here. */
-export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber): Outcome {
+export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, spent?: Spending): Outcome {
   const { result, error } = answer;
   const state = answer.state === 'UNKNOWN' && route.access === 'read' ? 'FAILED' : answer.state;
   const data = state === 'SUCCEEDED' && route.trusted.length > 0 ? answer.data?.() : undefined;
@@ -19,7 +19,7 @@ export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber): Out
     error: error && { code: error.code, message: shorten(scrubber.text(error.message)).toWellFormed() },
     trusted: trust?.values ?? [],
     untrusted: answer.quotesUpstream && !(data?.alone && trust?.coversAll),
-    usage: state === 'FAILED' ? {} : route.cost,
+    usage: spent ?? (state === 'FAILED' ? {} : route.cost),
     provenance: answer.provenance,
     offer: answer.offer,
   };

@@ -1,4 +1,4 @@
-import type { Dispatch, Outcome, Progress } from '#contracts/dispatch';
+import type { Dispatch, Outcome, Progress, Spending } from '#contracts/dispatch';
 import { limits } from '#contracts/limits';
 import { nextBeat } from '#infra/beat';
 import type { Credentials } from './credentials/credentials.ts';
@@ -20,13 +20,14 @@ export class RunningCall implements Call {
   readonly dispatch: Dispatch;
   readonly outcome: Promise<Outcome>;
   onCutShort?: () => void;
+  spent?: () => Spending;
   scrubber = NO_SECRETS;
 
   readonly #report: (progress: Progress) => void;
   readonly #clock: Clock;
   readonly #secrets: Credentials;
   readonly #heartbeat: NodeJS.Timeout;
-  readonly #timeout: NodeJS.Timeout;
+  #timeout?: NodeJS.Timeout;
   #settle?: (outcome: Outcome) => void;
   /** What is known so far. Nothing, until the call is written. */
   #known?: Verdict;
@@ -47,7 +48,7 @@ export class RunningCall implements Call {
     // Twice as often as asked, because timers run late, and on a common beat, so that a thousand hung calls share messages.
     const beat = (): unknown => nextBeat(dispatch.heartbeatMs / 25).then(() => this.#settle && report(this.#progress));
     this.#heartbeat = setInterval(beat, dispatch.heartbeatMs / 2);
-    this.#timeout = this.#timeOutAfter(dispatch.route.timeoutMs, 'The upstream did not finish in');
+    this.limitTime(dispatch.route.timeoutMs);
   }
 
   async withSecrets(templates: Record<string, string>, destination: string): Promise<Record<string, string>> {
@@ -63,6 +64,11 @@ export class RunningCall implements Call {
 
   allowSeveralRequests(): void {
     this.#severalRequests = true;
+  }
+
+  limitTime(timeoutMs: number): void {
+    clearTimeout(this.#timeout);
+    this.#timeout = this.#timeOutAfter(timeoutMs, 'The upstream did not finish in');
   }
 
   limitSilence(silenceMs: number): void {
@@ -94,9 +100,13 @@ export class RunningCall implements Call {
     this.#report(progress);
   }
 
+  say(text: string, at: number): void {
+    if (this.#settle) this.#report({ text, at });
+  }
+
   finish(answer: Answer): void {
     if (!this.#settle) return;
-    const outcome = outcomeOf(answer, this.dispatch.route, this.scrubber);
+    const outcome = outcomeOf(answer, this.dispatch.route, this.scrubber, this.spent?.());
     if (outcome.result && Buffer.byteLength(outcome.result) > limits.resultBytes) {
       this.heard({ state: answer.state, result: this.#known?.result });
       this.cutShort(tooLarge());
@@ -113,7 +123,7 @@ export class RunningCall implements Call {
         : this.#known
           ? { ...this.#known, error: { code, message } }
           : { state: 'FAILED', error: { code: 'not_sent', message } };
-    this.#end(outcomeOf({ ...verdict, quotesUpstream }, this.dispatch.route, this.scrubber));
+    this.#end(outcomeOf({ ...verdict, quotesUpstream }, this.dispatch.route, this.scrubber, this.spent?.()));
     this.onCutShort?.();
   }
 

@@ -8,6 +8,8 @@ const SHORTEST_BASE64 = 7;
 const LAYERS = 2;
 /** A JSON escape or a percent-encoded byte. Each stands for exactly one character. */
 const ESCAPE = /\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]|%[0-9a-fA-F]{2}/g;
+const OPEN_ESCAPE = /(\\(u[0-9a-fA-F]{0,3})?|%[0-9a-fA-F]?)$/;
+const ESCAPED_LENGTH = 6;
 
 interface Echo {
   start: number;
@@ -37,6 +39,23 @@ export class Scrubber {
       from = end;
     }
     return scrubbed + text.slice(from);
+  }
+
+  /** How much of a text that is still being written can be scrubbed now. The rest may yet turn out to be a secret. */
+  settledLength(text: string): number {
+    // Nor is a surrogate pair ever split.
+    let length = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.length - 1 : text.length;
+    for (const spelling of this.#spellings.keys()) {
+      const tail = text.slice(-ESCAPED_LENGTH * spelling.length);
+      for (let at = 0; at < tail.length; at++) {
+        if (tail[at] !== spelling[0] && tail[at] !== '%' && tail[at] !== '\\') continue;
+        const begun = unescaped(tail.slice(at).replace(OPEN_ESCAPE, ''));
+        if (begun.length >= spelling.length || !spelling.startsWith(begun)) continue;
+        length = Math.min(length, text.length - tail.length + at);
+      }
+    }
+    const split = this.#echoesIn(text, LAYERS).filter(({ start, end }) => start < length && length < end);
+    return Math.min(length, ...split.map(({ start }) => start));
   }
 
   /** Rewrites only the keys, strings and numbers that hold a secret. The rest stays as it was written. */

@@ -159,13 +159,14 @@ export function lapseLease(state: TenantState, { id }: EffectRow, flight: Flight
 export function renewLease(
   state: TenantState,
   { effectId, nonce }: Admitted,
-  progress: Progress,
+  { done, total }: Progress,
   leaseMs: number,
 ): number | undefined {
   const { state: current, flight } = state.effects.get(effectId);
   if (current !== 'ADMITTED' || flight?.nonce !== nonce) return undefined;
   const leaseEnd = state.now + leaseMs;
-  state.effects.update(effectId, { flight: { ...flight, leaseEnd, progress: { ...flight.progress, ...progress } } });
+  const progress = { done: done ?? flight.progress?.done, total: total ?? flight.progress?.total };
+  state.effects.update(effectId, { flight: { ...flight, leaseEnd, progress } });
   return leaseEnd;
 }
 

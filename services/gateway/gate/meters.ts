@@ -2,9 +2,11 @@
 import Big from 'big.js';
 import type { Cost } from '#contracts/connectors/tool-settings';
 import type { Tool } from '#contracts/dispatch';
-import { type JsonObject, valueAt } from '#contracts/json';
+import { valueAt } from '#contracts/json';
+import { tariffOf, worstCaseOf } from '#contracts/tariffs';
 import type { Hold, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import type { Proposal } from './proposal.ts';
 import type { MeteredLimit } from './restrictions.ts';
 
 export interface Charge {
@@ -25,16 +27,26 @@ export function tenantMeterOf({ meterPrefix }: MeteredLimit): string {
   return meterPrefix;
 }
 
+type Call = Pick<Proposal, 'args' | 'argsText'>;
+
+/** Undefined if the call is paid for by the token, and nobody has said at what price. */
+function mostOf(unit: keyof Cost, { route }: Tool, { args, argsText }: Call): number | undefined {
+  const tariff = tariffOf(route, args);
+  return tariff ? worstCaseOf(tariff, args, argsText)[unit] : (route.cost[unit] ?? 0);
+}
+
 export function chargeOf(
   state: TenantState,
   limit: MeteredLimit,
   run: RunRow,
   tool: Tool,
-  args: JsonObject,
+  call: Call,
 ): Charge | Unmeasurable {
   const { per = 'tenant', sum } = limit;
+  const { args } = call;
   const amount =
-    sum === undefined ? 1 : sum === 'money' || sum === 'tokens' ? (tool.route.cost[sum] ?? 0) : valueAt({ args }, sum);
+    sum === undefined ? 1 : sum === 'money' || sum === 'tokens' ? mostOf(sum, tool, call) : valueAt({ args }, sum);
+  if (amount === undefined && sum === 'money') return { limit, needs: 'the model to have a price in the tenant file' };
   if (typeof amount !== 'number' || amount < 0) return { limit, needs: `${sum} to be a number that is not negative` };
 
   if (per.startsWith('args.')) {

@@ -98,7 +98,11 @@ export class Pass {
     if (this.grant) return proposal.recorded as RecordedCall;
     if (!this.#tool) return recordCall(args, argsText, 'untrusted');
     if (proposal.tracedIn !== state) {
-      proposal.recorded = recordCall(args, argsText, traceOrigins(state, this.run, args));
+      proposal.recorded = recordCall(
+        args,
+        argsText,
+        this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args),
+      );
     }
     proposal.tracedIn = state;
     return proposal.recorded as RecordedCall;
@@ -125,8 +129,7 @@ export class Pass {
     const { state, run, tool, proposal } = this;
     const charges: (Charge | Unmeasurable)[] = [];
     for (const restrictions of this.#restrictions) {
-      for (const limit of restrictions.limitsOn(tool.name))
-        charges.push(chargeOf(state, limit, run, tool, proposal.args));
+      for (const limit of restrictions.limitsOn(tool.name)) charges.push(chargeOf(state, limit, run, tool, proposal));
     }
     for (const charge of charges) if ('meter' in charge) state.tables.meters.want(charge.meter);
     this.#charges = charges;

@@ -1,6 +1,6 @@
 import { SECRET_REFERENCE } from '#contracts/connectors/endpoint';
 import { restrictionErrors } from '#contracts/covenant-checks';
-import type { Reach } from '#contracts/dispatch';
+import type { AnyConnector, Reach } from '#contracts/dispatch';
 import { canonical, sha256 } from '#contracts/json';
 import { describeField, type FieldError, invalid, Problem } from '#contracts/problems';
 import { builtInKinds, type Provisions, type TemplateFile, type TenantFile } from '#contracts/tenant-file';
@@ -14,7 +14,7 @@ import { wakeIndexing } from '../memory/indexing.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
-import { type Configuration, configurationOf } from './configuration.ts';
+import { type Configuration, configurationOf, modelsOf } from './configuration.ts';
 import { definitionErrors } from './definitions.ts';
 import { describeConnector } from './describe.ts';
 import { fillTemplate, type Templates } from './templates.ts';
@@ -74,10 +74,17 @@ export class Applier {
   ): Promise<boolean> {
     const { lanes, masterKey, templates } = this.#needs;
     const connectors = Object.fromEntries(builtInKinds.map((kind) => [kind, { kind }]));
-    const builtIn = await this.#describe({ connectors }, 'public');
+    const builtIn = await this.#describe({ connectors, models: {} }, 'public');
     const own = await this.#describe(file, reach, file.tenant);
     const { base, catalogs } = await this.#baseOf(file);
-    refuse([...borrowedSecrets(file, base), ...ownBuiltIns(file), ...memoryErrors(file), ...definitionErrors(file)]);
+    const whole = { ...file, models: modelsOf({ file, base }) };
+    refuse([
+      ...borrowedSecrets(file, base),
+      ...ownBuiltIns(file),
+      ...displacedModels(file, base),
+      ...memoryErrors(whole),
+      ...definitionErrors(whole),
+    ]);
     const key = await TenantKey.create(masterKey, file.tenant);
 
     const applied = await lanes.run(file.tenant, (state) => {
@@ -86,7 +93,7 @@ export class Applier {
       else if (state.head.deleted) {
         throw new Problem('conflict', `The tenant ${file.tenant} was deleted, and its name cannot be used again.`);
       } else if (!mayReplace(state)) return false;
-      const described = new Map([...builtIn, ...memoryCatalogs(file), ...catalogs, ...own]);
+      const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own]);
       applyConfiguration(state, applier.subject, { file, reach, base }, described);
       if (file.memory?.embedder) wakeIndexing(state);
       return true;
@@ -133,7 +140,12 @@ export class Applier {
     }
   }
 
-  async #describe({ connectors = {}, covenant = {} }: Provisions, reach: Reach, tenant?: string): Promise<Catalogs> {
+  async #describe(provisions: Provisions, reach: Reach, tenant?: string): Promise<Catalogs> {
+    const { models, covenant = {} } = provisions;
+    const connectors: Record<string, AnyConnector> = {
+      ...(models && { model: { kind: 'model', models } }),
+      ...provisions.connectors,
+    };
     const errors = restrictionErrors(covenant, ['covenant']);
     const catalogs: Catalogs = new Map();
     for (const [name, connector] of Object.entries(connectors)) {
@@ -152,18 +164,27 @@ function secretsIn(connectors: unknown): string[] {
 }
 
 /** With the template's credential, a connector of the tenant's own would be a way round the template's rules. */
-function borrowedSecrets({ connectors = {} }: TenantFile, base: Configuration['base']): FieldError[] {
-  const reserved = secretsIn(base?.connectors);
-  return Object.entries(connectors).flatMap(([name, connector]) =>
-    secretsIn(connector)
-      .filter((secret) => reserved.includes(secret))
-      .map((secret) => ({ path: ['connectors', name], message: `uses ${secret}, which belongs to the template` })),
+function borrowedSecrets(file: TenantFile, base: Configuration['base']): FieldError[] {
+  const reserved = secretsIn([base?.connectors, base?.models]);
+  return (['connectors', 'models'] as const).flatMap((key) =>
+    Object.entries(file[key] ?? {}).flatMap(([name, entry]) =>
+      secretsIn(entry)
+        .filter((secret) => reserved.includes(secret))
+        .map((secret) => ({ path: [key, name], message: `uses ${secret}, which belongs to the template` })),
+    ),
   );
+}
+
+function displacedModels(file: TenantFile, base: Configuration['base']): FieldError[] {
+  const error = (message: string): FieldError[] => [{ path: ['models'], message }];
+  if (file.models && base?.models) return error(`cannot be set, because the template ${base.name} sets them`);
+  if (!(file.models || base?.models) || !(file.connectors?.model || base?.connectors?.model)) return [];
+  return error('cannot be used while a connector is named model');
 }
 
 /** A template's rules name the built-in tools, and must go on meaning them, as the template set them up. */
 function ownBuiltIns({ extends: extension, connectors = {} }: TenantFile): FieldError[] {
-  const isBuiltIn = (word: string): boolean => [...builtInKinds, ...memoryConnectors].includes(word);
+  const isBuiltIn = (word: string): boolean => [...builtInKinds, ...memoryConnectors, 'model'].includes(word);
   return Object.entries(extension ? connectors : {})
     .filter(([name, { kind }]) => isBuiltIn(name) || isBuiltIn(kind))
     .map(([name]) => ({

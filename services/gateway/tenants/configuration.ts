@@ -1,5 +1,6 @@
 // A tenant's file and covenant. Every version of each is kept, as the payload of the event that brought it in.
 
+import type { Models } from '#contracts/connectors/model';
 import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
@@ -14,6 +15,11 @@ export interface Configuration {
   base?: Provisions & { name: string; version: number };
 }
 
+/** A template that has models leaves its tenants no others. */
+export function modelsOf({ file, base }: Pick<Configuration, 'file' | 'base'>): Models {
+  return base?.models ?? file.models ?? {};
+}
+
 /** A template's connectors are the operator's, and may lead anywhere. */
 export function connectorsOf({ file, reach, base }: Configuration): DescribeRequest[] {
   const declared = [
@@ -24,8 +30,15 @@ export function connectorsOf({ file, reach, base }: Configuration): DescribeRequ
     })),
     ...Object.entries(file.connectors ?? {}).map(([name, connector]) => ({ name, connector, reach })),
   ];
-  const builtIn = builtInKinds.filter((kind) => !declared.some(({ name }) => name === kind));
-  return [...declared, ...builtIn.map((kind) => ({ name: kind, connector: { kind }, reach: 'public' as const }))];
+  const builtIn: DescribeRequest[] = [
+    ...builtInKinds.map((kind) => ({ name: kind, connector: { kind }, reach: 'public' as const })),
+    {
+      name: 'model',
+      connector: { kind: 'model', models: modelsOf({ file, base }) },
+      reach: base?.models ? 'anywhere' : reach,
+    },
+  ];
+  return [...declared, ...builtIn.filter(({ name }) => !declared.some((own) => own.name === name))];
 }
 
 export function termsOf({ file, base }: Configuration): Terms {

@@ -37,9 +37,11 @@ export async function describeConnector(
     else if (!declared) warnings.push(`${tool.name} is disabled: its input ${fault}`);
     else errors.push({ path: ['tools', tool.name.slice(request.name.length + 1), 'input'], message: fault });
   }
+  // The faults of the connector that is made from `models` already have their paths in the file.
+  const within = request.connector.kind === 'model' ? [] : ['connectors', request.name];
   return {
     catalog: { tools, needs, warnings, ready: !needs },
-    errors: errors.map(({ path, message }) => ({ path: ['connectors', request.name, ...path], message })),
+    errors: errors.map(({ path, message }) => ({ path: [...within, ...path], message })),
   };
 }
 

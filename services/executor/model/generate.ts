@@ -1,0 +1,81 @@
+import type { JSONSchema7, LanguageModelV3Usage } from '@ai-sdk/provider';
+import { estimateTokens, type GenerateArgs, type Generation } from '#contracts/models';
+import { outputCapOf, type Tokens } from '#contracts/tariffs';
+import { Fault } from '../fault.ts';
+import { isShallow, parseOrUndefined } from '../json-text.ts';
+import type { Attempt } from './attempt.ts';
+import { LiveText } from './live-text.ts';
+import { issuerOf, promptOf, wireName } from './prompt.ts';
+import { Reply } from './reply.ts';
+
+/** The provider's own layer of the SDK is used directly: it has no retries, no downloads and no parsing of tool calls. */
+export async function generate(attempt: Attempt): Promise<Generation> {
+  const { call, endpoint, tariff, exchange } = attempt;
+  const args = attempt.args as GenerateArgs;
+  const { tools = [], schema, temperature } = args;
+  const maxOutputTokens = outputCapOf(tariff, attempt.args);
+  const reply = new Reply(issuerOf(endpoint), new Map(tools.map(({ name }) => [wireName(name), name])));
+  attempt.count = () =>
+    reported(reply.ending?.usage) ?? {
+      input: estimateTokens(args),
+      output: reply.parts.length > 0 ? Math.min(estimateTokens(reply.parts), maxOutputTokens) : 0,
+      estimated: true,
+    };
+
+  const prompt = promptOf(args, endpoint);
+  const { stream } = await (await attempt.adapter).language.doStream({
+    prompt,
+    tools: tools.map(({ name, description, input }) => ({
+      type: 'function',
+      name: wireName(name),
+      description,
+      inputSchema: input as JSONSchema7,
+    })),
+    responseFormat: schema && { type: 'json', schema: schema as JSONSchema7 },
+    maxOutputTokens,
+    temperature,
+    abortSignal: exchange.signal,
+  });
+  const live = new LiveText(call);
+  try {
+    for await (const event of stream) {
+      reply.take(event);
+      if (event.type === 'text-delta') live.write(event.delta);
+    }
+  } finally {
+    live.end();
+  }
+  if (!reply.ending) throw new Fault('connection_lost', "The provider's answer stopped before its end.");
+
+  const content = reply.parts.filter((part) => part.type !== 'text' || part.text !== '');
+  const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const { input, output, cached, estimated } = attempt.count();
+  return {
+    model: endpoint.name,
+    content,
+    text,
+    object: schema && objectIn(text),
+    finish: reply.finish,
+    usage: { input, output, cached: cached || undefined, estimated },
+  };
+}
+
+/** No request is empty, so a count of no input is no count at all. */
+function reported(usage?: LanguageModelV3Usage): Tokens | undefined {
+  const tokens = {
+    input: usage?.inputTokens.total ?? 0,
+    output: usage?.outputTokens.total ?? 0,
+    cached: usage?.inputTokens.cacheRead ?? 0,
+    cacheWritten: usage?.inputTokens.cacheWrite ?? 0,
+  };
+  const isSound = Object.values(tokens).every((count) => Number.isInteger(count) && count >= 0 && count < 2 ** 32);
+  return isSound && tokens.input > 0 ? tokens : undefined;
+}
+
+/** Models often put JSON in a Markdown fence, whatever they were told. */
+function objectIn(text: string): Generation['object'] {
+  const trimmed = text.trim();
+  const json = trimmed.startsWith('```') ? trimmed.replace(/^```(json)?|```$/g, '') : trimmed;
+  const object = parseOrUndefined(json);
+  return object !== undefined && isShallow(json, 1) ? object : undefined;
+}

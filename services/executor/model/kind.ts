@@ -1,0 +1,85 @@
+import { LRUCache } from 'lru-cache';
+import type { ModelConnector } from '#contracts/connectors/model';
+import type { Spending } from '#contracts/dispatch';
+import type { JsonObject } from '#contracts/json';
+import { chosenFrom, costOf, type Tariff, tariffOf } from '#contracts/tariffs';
+import { Fault, notSent } from '../fault.ts';
+import type { Answer, Kind } from '../kind.ts';
+import type { Egress } from '../network/egress.ts';
+import type { Attempt } from './attempt.ts';
+import { type Endpoint, errorsIn, type ModelTarget, NOT_CONFIGURED, toolsOf } from './describe.ts';
+import { embed } from './embed.ts';
+import { Exchange, fetchInExchange } from './exchange.ts';
+import { generate } from './generate.ts';
+import { type Adapter, protocols } from './protocols.ts';
+import { Refusal } from './refusal.ts';
+
+const NOTHING = { input: 0, output: 0 };
+
+export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
+  // An adapter builds its validators when it is made, which takes longer than a call. It holds no key.
+  const adapters = new LRUCache<string, Promise<Adapter>, Endpoint>({
+    max: 1000,
+    memoMethod(_key, _stale, { context: endpoint }) {
+      const { origin, pathname } = new URL(endpoint.baseUrl);
+      return protocols[endpoint.protocol].open(endpoint, origin + pathname.replace(/\/+$/, ''), fetchInExchange);
+    },
+  });
+
+  return {
+    secretsIn: ['models'],
+
+    describe({ models }, { reach }) {
+      const errors = errorsIn(models, reach);
+      return errors.length > 0 ? { errors } : { errors, tools: toolsOf(models) };
+    },
+
+    async call({ tool, endpoints }, call) {
+      const args: JsonObject = JSON.parse(call.dispatch.args);
+      const endpoint = chosenFrom(endpoints, args);
+      if (!endpoint) throw notSent(NOT_CONFIGURED);
+      const exchange = new Exchange(egress, call, endpoint);
+      const attempt: Attempt = {
+        call,
+        args,
+        endpoint,
+        exchange,
+        tariff: tariffOf(call.dispatch.route, args) as Tariff,
+        adapter: adapters.memo(JSON.stringify(endpoint), { context: endpoint }),
+        count: () => NOTHING,
+      };
+      call.onCutShort = () => exchange.end();
+      call.spent = () => spendingOf(attempt);
+      call.limitTime(endpoint.timeoutMs);
+      try {
+        const result = JSON.stringify(await (tool === 'embed' ? embed(attempt) : generate(attempt)));
+        return { state: 'SUCCEEDED', result, quotesUpstream: endpoint.browses === true };
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw exchange.fault ?? faultOf(error as Error);
+        if (attempt.count().output === 0) attempt.count = () => NOTHING;
+        return answerTo(error, endpoint);
+      } finally {
+        exchange.end();
+      }
+    },
+  };
+}
+
+function spendingOf({ exchange, tariff, count }: Attempt): Spending {
+  const tokens = exchange.sent ? count() : NOTHING;
+  return { ...costOf(tariff.price, tokens), model: tariff.name, ...('estimated' in tokens && { estimated: true }) };
+}
+
+/** A library's errors quote the request and the answer whole. */
+function faultOf(error: Error): Error {
+  if (!error.name.startsWith('AI_')) return error;
+  if (error.name === 'AI_UnsupportedFunctionalityError') return notSent(error.message);
+  return new Fault('upstream_error', "The provider's answer is not in the model's protocol.");
+}
+
+function answerTo({ status, said, failure }: Refusal, { name, browses = false }: Endpoint): Answer {
+  const code = status >= 400 && status < 500 ? 'upstream_refused' : 'upstream_error';
+  const detail = status < 400 ? ' Redirects are not followed.' : said && ` It said: ${said}`;
+  const error = { code, message: `The provider of the model ${name} answered ${status}.${detail}` } as const;
+  return { state: 'FAILED', result: JSON.stringify(failure), error, quotesUpstream: browses };
+}

@@ -1,0 +1,69 @@
+// A provider's "no", in the terms that a router decides by.
+import { type Json, valueAt } from '#contracts/json';
+import type { ModelFailure } from '#contracts/models';
+import { parseOrUndefined } from '../json-text.ts';
+
+type Headers = Record<string, string | string[] | undefined>;
+
+/** As OpenAI and its imitators, Anthropic, Gemini, Ollama and llama.cpp put it. None has a status for it. */
+const TOO_LONG =
+  /context[_ ](length|size|window|limit)|prompt (is )?too long|input is too long|input token count.{0,40}exceeds|maximum prompt length|reduce the length of the messages/i;
+const MESSAGE_PATHS = ['error.message', '0.error.message', 'error', 'message', 'detail'];
+
+/** An answer whose status is not 2xx, or an error in the middle of a stream. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly chunks: Buffer[] = [];
+  readonly #headers: Headers;
+
+  constructor(status: number, headers: Headers = {}) {
+    super();
+    this.status = status;
+    this.#headers = headers;
+  }
+
+  /** By then the status was 200, so the error itself has to say what it would have been. */
+  static inStream(error: unknown): Refusal {
+    const { code, type } = Object(error);
+    const named = { overloaded_error: 529, rate_limit_error: 429, invalid_request_error: 400 }[type as string];
+    const refusal = new Refusal(Number.isInteger(code) && code >= 400 && code < 600 ? code : (named ?? 502));
+    refusal.chunks.push(Buffer.from(JSON.stringify({ error })));
+    return refusal;
+  }
+
+  get #body(): string {
+    return Buffer.concat(this.chunks).toString();
+  }
+
+  get said(): string {
+    const json = parseOrUndefined(this.#body) ?? null;
+    const message = MESSAGE_PATHS.map((path) => valueAt(json, path)).find((value) => typeof value === 'string');
+    return (message ?? this.#body).trim();
+  }
+
+  get failure(): ModelFailure {
+    const { status } = this;
+    const isTooLong = status === 413 || (status !== 429 && TOO_LONG.test(this.#body));
+    return { status, retryAfterMs: this.#retryAfterMs, tooLong: isTooLong || undefined };
+  }
+
+  get #retryAfterMs(): number | undefined {
+    const { 'retry-after-ms': exact, 'retry-after': after, date } = this.#headers;
+    // A date is read by the provider's own clock, where it gives one.
+    const nowMs = Date.parse(`${date}`) || Date.now();
+    const waits = [
+      Number(exact || Number.NaN),
+      1000 * Number(after || Number.NaN),
+      Date.parse(`${after}`) - nowMs,
+      1000 * Number.parseFloat(`${this.#retryDelay}`),
+    ];
+    const waitMs = waits.find(Number.isFinite);
+    return waitMs === undefined ? undefined : Math.min(Math.max(0, Math.ceil(waitMs)), Number.MAX_SAFE_INTEGER);
+  }
+
+  /** Gemini sends no header. */
+  get #retryDelay(): Json | undefined {
+    const details = valueAt(parseOrUndefined(this.#body) ?? null, 'error.details');
+    return Array.isArray(details) ? details.map((detail) => valueAt(detail, 'retryDelay')).find(Boolean) : undefined;
+  }
+}

@@ -1,0 +1,20 @@
+// A tenant's models, as those who call them may know them.
+import { withModelDefaults } from '#contracts/connectors/model';
+import type { ModelCard } from '#contracts/models';
+import type { TenantState } from '../state/tenant-state.ts';
+import { configurationOf, modelsOf } from '../tenants/configuration.ts';
+
+export function modelCardsOf(state: TenantState): ModelCard[] {
+  return Object.entries(modelsOf(configurationOf(state))).map(([name, model]) => {
+    const { local, price, fallback, contextTokens, maxOutputTokens } = withModelDefaults(model);
+    return {
+      name,
+      local,
+      price: price?.output === undefined ? undefined : { input: price.input, output: price.output },
+      fallback,
+      contextTokens,
+      maxOutputTokens,
+      health: 'unknown',
+    };
+  });
+}
