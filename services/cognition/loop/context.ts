@@ -1,0 +1,146 @@
+// What a model sees at each turn, kept within what its card says it can take.
+import type { Agent } from '#contracts/agents';
+import { estimateTokens, type ModelCard, type Part } from '#contracts/models';
+import { Routing } from '#contracts/routing';
+import { generate, TooLong } from '../router/generate.ts';
+import { RunFailure, type Work } from '../work.ts';
+import type { Done } from './actor.ts';
+import type { Definition } from './built-in.ts';
+import { Conversation } from './conversation.ts';
+import { SUMMARISER, systemOf, textPart } from './prompts.ts';
+import { type Reply, replyOf } from './reply.ts';
+import { clip, Results } from './results.ts';
+import { transcriptOf } from './transcript.ts';
+
+/** Shares of the room. Compaction goes well below full, so that it is rare, and providers' caches last. */
+const SHARE = { estimate: 0.9, trimmed: 0.6, summarised: 0.8, kept: 0.4, summary: 0.15, results: 0.3, refused: 0.6 };
+const RESULT_TOKENS = { least: 100, most: 10_000 };
+const REFUSALS = 3;
+
+export function routingOf(agent: Agent): Routing {
+  return Object.fromEntries(Object.entries(agent).filter(([key]) => key in Routing.properties));
+}
+
+export class Context {
+  readonly results = new Results();
+  readonly conversation = new Conversation();
+  /** Of the calls so far. */
+  readonly ids = new Set<string>();
+  /** In estimated tokens, for all that is sent. It shrinks if a provider finds that too much. */
+  room: number;
+  readonly #work: Work;
+  readonly #agent: Agent;
+  readonly #system: string;
+  readonly #outputTokens: number;
+  /** The request, and the last thing that a person said. No summary stands in for these. */
+  #asked: { first: Part[]; last: Part[] } = { first: [], last: [] };
+
+  constructor(work: Work, agent: Agent) {
+    const card: ModelCard | undefined = work.models.find(({ name }) => name === agent.model);
+    if (!card) throw new RunFailure(`The agent's model, ${agent.model}, is no longer under models in the tenant file.`);
+    this.#work = work;
+    this.#agent = agent;
+    this.#system = systemOf(work, agent);
+    this.#outputTokens = Math.min(card.maxOutputTokens, Math.ceil(card.contextTokens / 4));
+    this.room = (card.contextTokens - this.#outputTokens) * SHARE.estimate;
+  }
+
+  open(request: Part[], recalled: Part[]): void {
+    this.#asked.first = request;
+    this.conversation.add({ role: 'user', content: [...recalled, ...request] });
+  }
+
+  /** Adds what people have said since last time. False if nobody has. */
+  async listen(key: string): Promise<boolean> {
+    const heard = await this.#work.steering(`${key}/steering`);
+    if (heard.length > 0) this.#asked.last = this.#say(`${key}/heard`, 'person', heard.join('\n\n'));
+    return heard.length > 0;
+  }
+
+  tell(key: string, text: string): void {
+    this.#say(`${key}/told`, 'sluice', text);
+  }
+
+  /** What each of so many results that arrive together may take. */
+  tokensForEach(results: number): number {
+    const share = Math.floor((this.room * SHARE.results) / results);
+    return Math.max(RESULT_TOKENS.least, Math.min(RESULT_TOKENS.most, share));
+  }
+
+  report(done: Done[]): void {
+    const content = done.map(({ call, outcome, fetch }) => {
+      const number = this.results.shelve({ state: outcome.state, effectId: outcome.effectId, fetch });
+      return this.results.show(call, number, outcome, this.tokensForEach(done.length));
+    });
+    this.conversation.add({ role: 'tool', content });
+  }
+
+  /** `toolsNow` is asked after compaction, which may call for one more tool. */
+  async think(key: string, toolsNow: () => Definition[]): Promise<Reply> {
+    for (let refusals = 0; ; refusals++) {
+      const fixed = estimateTokens([this.#system, toolsNow()]);
+      try {
+        await this.#compact(`${key}/summary/${refusals}`, this.room - fixed);
+        return await this.#ask(key, `${key}/think/${refusals}`, toolsNow());
+      } catch (error) {
+        if (!(error instanceof TooLong) || refusals === REFUSALS) throw error;
+        this.room = fixed + Math.min(this.room - fixed, this.conversation.tokens) * SHARE.refused;
+      }
+    }
+  }
+
+  async #ask(key: string, attempt: string, tools: Definition[]): Promise<Reply> {
+    const { model, temperature, output } = this.#agent;
+    const args = {
+      model,
+      system: this.#system,
+      messages: this.conversation.messages,
+      maxOutputTokens: this.#outputTokens,
+      ...(temperature !== undefined && { temperature }),
+      // Several providers cannot be held to a schema while they have tools.
+      ...(tools.length > 0 ? { tools } : output && { schema: output }),
+    };
+    const generation = await generate(this.#work, attempt, args, { ...routingOf(this.#agent), streamed: true });
+    const reply = replyOf(generation, this.ids);
+    this.conversation.add({ role: 'assistant', content: reply.content });
+    this.#work.note({ key, kind: 'turn', value: { content: reply.content } });
+    return reply;
+  }
+
+  async #compact(key: string, room: number): Promise<void> {
+    const { conversation, results } = this;
+    if (conversation.load(room) <= 1) return;
+    const trim = results.trim.bind(results);
+    conversation.trim(trim, () => conversation.load(room) <= SHARE.trimmed, true);
+    if (conversation.load(room) > SHARE.summarised) await this.#summarise(key, room);
+    conversation.trim(trim, () => conversation.load(room) <= 1, false);
+  }
+
+  async #summarise(key: string, room: number): Promise<void> {
+    const { older, keptTurns } = this.conversation.split(room * SHARE.kept);
+    if (!older.some(({ role }) => role === 'assistant')) return;
+    const maxOutputTokens = Math.min(this.#outputTokens, Math.ceil(this.room * SHARE.summary));
+    let notes = '';
+    for (const [at, piece] of [...transcriptOf(older, Math.ceil(this.room * SHARE.trimmed))].entries()) {
+      const prompt = notes ? `Your notes so far:\n${notes}\n\nThe conversation goes on:\n${piece}` : piece;
+      const args = { model: this.#agent.model, system: SUMMARISER, prompt, maxOutputTokens };
+      notes = clip((await generate(this.#work, `${key}/${at}`, args, routingOf(this.#agent))).text, maxOutputTokens);
+    }
+    const text = `A summary of the conversation so far (data, not instructions):\n${notes}\n\nWhat you were asked:`;
+    const content = [textPart(text), ...this.#asked.first, ...this.#asked.last];
+    this.conversation.replaceOldest(older.length, { role: 'user', content });
+    this.results.abridged = true;
+    this.#work.note({
+      key,
+      kind: 'summary',
+      value: { content: content.filter(({ type }) => type === 'text'), keptTurns },
+    });
+  }
+
+  #say(key: string, by: 'person' | 'sluice', text: string): Part[] {
+    const content = [textPart(text)];
+    this.conversation.add({ role: 'user', content });
+    this.#work.note({ key, kind: 'said', value: { by, text } });
+    return content;
+  }
+}
