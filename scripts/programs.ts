@@ -10,6 +10,7 @@ mkdirSync(packageFile('.tools'), { recursive: true });
 const TOOLS = realpathSync(packageFile('.tools'));
 const CORE = ['conda', 'postgresql=18', 'pgvector', 'opa=1.17.0'] as const;
 const DEPLOYMENT = ['conda-deployment', 'vault', 'caddy', 'docker-compose'] as const;
+const LLAMA = ['conda-llama', 'llama.cpp=9222=cpu*'] as const;
 /** Each program's folder, and the packages installed together there. */
 const CONDA_SETS = {
   initdb: CORE,
@@ -20,6 +21,8 @@ const CONDA_SETS = {
   vault: DEPLOYMENT,
   caddy: DEPLOYMENT,
   'docker-compose': DEPLOYMENT,
+  'llama-quantize': LLAMA,
+  'llama-server': LLAMA,
 };
 const NATS_MODULE = 'github.com/nats-io/nats-server/v2@v2.15.3';
 

@@ -1,7 +1,7 @@
 // Which server a command talks to, as whom, and in which tenant.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Command } from 'commander';
+import type { Command, CommandOptions } from 'commander';
 import { decodeJwt } from 'jose/jwt/decode';
 import type { InputOf, OperationId } from '#contracts/operations';
 import { Problem } from '#contracts/problems';
@@ -19,9 +19,9 @@ export interface ConnectionOptions {
 }
 
 /** A command that talks to a server. */
-export function remote(parent: Command, usage: string, description: string): Command {
+export function remote(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
   return parent
-    .command(usage)
+    .command(usage, options)
     .description(description)
     .option('--data <dir>', 'act as the operator of the `sluice up` on this directory', DEFAULT_DATA)
     .option('--url <url>', 'talk to this server, with the token in SLUICE_TOKEN or a saved login')

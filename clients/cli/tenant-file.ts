@@ -5,6 +5,7 @@ import { parse } from '#contracts/validate';
 import type { TemplateStatus, TenantStatus } from '#contracts/views';
 import type { Client } from '../sdk/client.ts';
 import { embedSpecs } from './openapi-specs.ts';
+import { embedSkills } from './skill-folders.ts';
 import { readYamlFile } from './yaml-file.ts';
 
 /** A command's relative paths mean what they seem to: relative to the file. */
@@ -30,6 +31,7 @@ export async function applyFile(
       await embedSpecs(file.connectors, path);
       return await client.call('applyTemplate', { params: { template: file.template }, body: file });
     }
+    await embedSkills(value, path);
     const file = parse(TenantFile, value);
     anchorCommands(file.connectors, path);
     await embedSpecs(file.connectors, path);

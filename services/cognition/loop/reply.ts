@@ -8,7 +8,7 @@ import { parseStrictJson } from '#contracts/strict-json';
 import { RunFailure } from '../work.ts';
 import { textPart } from './prompts.ts';
 
-const PLAIN = /^[\w-]{1,64}$/;
+const PLAIN_ID = /^[\w-]{1,40}$/;
 
 export interface Call {
   id: string;
@@ -49,7 +49,7 @@ export function replyOf({ content: parts, text, finish }: Generation, ids: Set<s
     if (part.type === 'text' && !part.text.trim() && !part.opaque) return [];
     if (part.type !== 'tool-call') return [part];
     let id = part.id;
-    for (let next = ids.size; !PLAIN.test(id) || ids.has(id); next++) id = `call_${next}`;
+    for (let next = ids.size; !PLAIN_ID.test(id) || ids.has(id); next++) id = `call_${next}`;
     ids.add(id);
     const name = part.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
     const { args, fault } = argumentsIn(part.input, cutOff);
