@@ -79,6 +79,8 @@ export const ExcerptEntry = Strict({
   proof: Base64Hashes,
   /** Salt and text are hashed end to end, so a salt of any other length could take in the start of the text. */
   payload: Type.Optional(Strict({ salt: Form('^[0-9a-f]{32}$', '32 hex digits'), text: Type.String() })),
+  /** In place of a payload that was asked for. */
+  erased: Type.Optional(Type.Literal(true)),
 });
 export type ExcerptEntry = Static<typeof ExcerptEntry>;
 

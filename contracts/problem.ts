@@ -21,6 +21,7 @@ export const problemCodes = {
   hash_mismatch: [409, 'The hash is not that of this approval'],
   already_decided: [409, 'The approval was already decided the other way'],
   too_late: [409, 'The approval has lapsed'],
+  erased: [410, 'What this needs has been erased'],
   too_large: [413, 'The request is too large'],
   unsupported_media_type: [415, 'The body must be application/json'],
   key_reused: [422, 'The idempotency key was used for a different request'],

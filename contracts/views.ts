@@ -33,6 +33,9 @@ export const RunState = Choice([
 ]);
 export type RunState = Static<typeof RunState>;
 
+/** Some of its content was erased. A text that was is empty, and any other such field is absent or empty. */
+const erased = Type.Optional(Type.Literal(true));
+
 export const RunView = Strict({
   id: Id,
   state: RunState,
@@ -51,6 +54,7 @@ export const RunView = Strict({
   expiresAt: Timestamp,
   cancelRequestedAt: Type.Optional(Timestamp),
   sealedAt: Type.Optional(Timestamp),
+  erased,
 });
 export type RunView = Static<typeof RunView>;
 
@@ -83,6 +87,8 @@ export const EffectView = Strict({
   /** Why a parked call will never run. */
   denial: Type.Optional(Denial),
   resolvedBy: Type.Optional(Type.String()),
+  /** Its result or error was erased. */
+  erased,
 });
 export type EffectView = Static<typeof EffectView>;
 
@@ -128,6 +134,7 @@ export const ApprovalView = Strict({
     }),
   ),
   canApprove: Type.Boolean(),
+  erased,
   /** The allowance that its approvers made with it, while that is in force. */
   allowance: Type.Optional(AllowanceView),
   /** With `toolHash` and `salt`, a client can work out `approvedSetHash` from what it shows. */

@@ -6,6 +6,7 @@ import type { MasterKey } from '#infra/keys/master-key';
 import { repeat } from '#infra/repeat';
 import { countOutcome } from './effects/dispatcher.ts';
 import { forgetOldRepeats } from './effects/repeats.ts';
+import { continueErasure, ERASURE } from './erasure/job.ts';
 import { LongWork } from './long-work.ts';
 import { continueIndexing, INDEXING } from './memory/indexing.ts';
 import type { Parts } from './parts.ts';
@@ -41,6 +42,7 @@ export function startDueWork(needs: Needs): () => Promise<void> {
     if (!claimed) return;
     if (runId === DELETION) return continueDeletion({ db, bus, lanes, masterKey }, tenant);
     if (runId === INDEXING) return longWork.start(tenant, runId, () => continueIndexing(needs, tenant));
+    if (runId.startsWith(ERASURE)) return longWork.start(tenant, runId, () => continueErasure(needs, tenant, runId));
     if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
         `${runId}/`,

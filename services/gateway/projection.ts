@@ -38,10 +38,10 @@ export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow)
 export function projectRun(
   viewer: Caller,
   run: RunRow,
-  parts: { brief: Brief; labels: Labels; output?: Json },
+  parts: { brief?: Brief; labels: Labels; output?: Json },
 ): RunView | undefined {
   if (!reaches(viewer, run)) return undefined;
-  const { request, tools, rules, limits, context } = parts.brief;
+  const { request = '', tools, rules, limits, context } = parts.brief ?? {};
   // The context is what the opener vouches for. It is not shown to the end user or the agent that it constrains.
   const seesContext = !isAgent(viewer) && (audits(viewer) || viewer.subject === run.opener);
   return {
@@ -64,6 +64,7 @@ export function projectRun(
     expiresAt: time(run.expiresAt),
     cancelRequestedAt: time(run.cancelRequestedAt),
     sealedAt: time(run.sealedAt),
+    erased: parts.brief ? run.erased : true,
   };
 }
 
@@ -116,6 +117,7 @@ export function projectEffect(viewer: Pick<Caller, 'roles'>, effect: EffectRow, 
     error: resolvedBy && state === 'SUCCEEDED' ? undefined : answer?.error,
     denial,
     resolvedBy: viewer.roles.includes('agent') ? undefined : resolvedBy,
+    erased: answer?.erased,
   };
 }
 
@@ -135,8 +137,9 @@ function summarize(tool: string, args: JsonObject): string {
 export interface ApprovalParts {
   run: RunRow;
   effect: EffectRow;
-  call: RecordedCall;
-  request: string;
+  /** Absent if they were erased. */
+  call?: RecordedCall;
+  request?: string;
   /** By vote. */
   reasons: (string | undefined)[];
   allowance?: AllowanceView;
@@ -154,8 +157,9 @@ export function projectApproval(
     runId,
     state,
     approvedSetHash,
-    summary: summarize(effect.tool, call.args),
-    request,
+    summary: call ? summarize(effect.tool, call.args) : `${visibleText(effect.tool)} (erased)`,
+    request: request ?? '',
+    erased: call && request !== undefined ? undefined : true,
     requirements,
     requestedAt: time(approval.requestedAt),
     expiresAt: time(approval.expiresAt),
@@ -173,9 +177,9 @@ export function projectApproval(
         effectId: effect.id,
         tool: effect.tool,
         toolHash: effect.toolHash,
-        salt: call.payload.salt,
-        args: call.args,
-        origins: call.origins,
+        salt: call?.payload.salt ?? '',
+        args: call?.args ?? {},
+        origins: call?.origins ?? {},
         state: effect.state,
       },
     ],

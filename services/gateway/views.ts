@@ -5,9 +5,9 @@ import { allowanceIdOf, isInForce } from './approvals/allowances.ts';
 import { standingVotes } from './approvals/quorum.ts';
 import type { Landing } from './effects/dispatcher.ts';
 import { type Answer, decodeAnswer } from './effects/outcome-payload.ts';
-import { recordedCallOf } from './gate/proposal.ts';
+import { findRecordedCall } from './gate/proposal.ts';
 import { projectAllowance, projectApproval, projectRun, seesApproval } from './projection.ts';
-import { briefOf } from './runs/brief.ts';
+import { findBrief } from './runs/brief.ts';
 import { treeOf } from './runs/tree.ts';
 import type { Lanes } from './state/lanes.ts';
 import type { Reader } from './state/reader.ts';
@@ -19,9 +19,9 @@ export function viewRun(state: TenantState, viewer: Caller, id: string): RunView
   const ending =
     run.outputSeq === undefined
       ? undefined
-      : state.document(run.outputSeq, ({ text }): Pick<RunView, 'output'> => JSON.parse(text));
+      : state.findDocument(run.outputSeq, ({ text }): Pick<RunView, 'output'> => JSON.parse(text));
   return projectRun(viewer, run, {
-    brief: briefOf(state, run),
+    brief: findBrief(state, run),
     labels: treeOf(state, run).labels,
     output: ending?.output,
   });
@@ -42,14 +42,14 @@ export function viewApproval(state: TenantState, viewer: Caller, id: string): Ap
   const reasons = approval.votes.map(({ reasonSeq }) =>
     reasonSeq === undefined
       ? undefined
-      : state.document(reasonSeq, ({ text }): { reason: string } => JSON.parse(text)).reason,
+      : state.findDocument(reasonSeq, ({ text }): { reason: string } => JSON.parse(text))?.reason,
   );
   // A child's agent knows only what it was asked itself.
-  const { request } = briefOf(state, state.runs.get(viewer.ownRunId ?? run.lineage[0]));
+  const request = findBrief(state, state.runs.get(viewer.ownRunId ?? run.lineage[0]))?.request;
   const allowance = approval.votes.some(({ similar }) => similar)
     ? viewAllowance(state, viewer, allowanceIdOf(id))
     : undefined;
-  const call = recordedCallOf(state, effect);
+  const call = findRecordedCall(state, effect);
   return projectApproval(viewer, approval, { run, effect, call, request, reasons, allowance });
 }
 
@@ -62,5 +62,5 @@ export async function answerOf(
   if (answer || effect.outcomeSeq === undefined) return answer;
   const key = await lanes.run(tenant, (state) => state.key);
   const { value: payload } = await reader.payloads({ tenant, key }, [effect.outcomeSeq]).next();
-  return payload && decodeAnswer(payload.text);
+  return payload ? decodeAnswer(payload.text) : { erased: true };
 }

@@ -65,10 +65,11 @@ create table gateway.trusted_values (like gateway.meters including all);
 create table gateway.projects (like gateway.meters including all);
 create table gateway.repeats (like gateway.meters including all);
 create table gateway.allowances (like gateway.meters including all);
+create table gateway.erasures (like gateway.meters including all);
 create table gateway.usage (like gateway.meters including all);
 create table gateway.data_keys (like gateway.meters including all);
 
--- What each event is about, under the event's number. Ciphertext does not compress.
+-- What each event is about, under the event's number. Ciphertext does not compress. An erased one has no key or bytes.
 create table gateway.payloads (
   tenant text,
   seq bigint,
@@ -92,7 +93,7 @@ declare
 begin
   foreach name in array array[
     'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'meters', 'connectors', 'accounts', 'revocations',
-    'trusted_values', 'projects', 'repeats', 'allowances', 'usage', 'data_keys', 'payloads'
+    'trusted_values', 'projects', 'repeats', 'allowances', 'erasures', 'usage', 'data_keys', 'payloads'
   ] loop
     call sluice.isolate(format('gateway.%I', name)::regclass);
     call sluice.allow_batch(
@@ -105,4 +106,4 @@ call sluice.allow_sweep('gateway.due');
 call sluice.allow_sweep('gateway.tenant_names');
 
 grant select, insert, update, delete on all tables in schema gateway to sluice_gateway;
-revoke update on gateway.payloads from sluice_gateway;
+

@@ -36,6 +36,7 @@ export class Excerpt implements Body {
   readonly #covenants = new Set<number>();
   #attestation: string | undefined;
   #overrun = false;
+  #erased = 0;
   #lastSeq: number | undefined;
   /** A covenant from outside the filter, until the event that was decided under it. */
   #covenant: Event | undefined;
@@ -66,6 +67,10 @@ export class Excerpt implements Body {
     const event: Event = parseEvent(entry.event);
     if (!provesInclusion(entry.proof, leafHash(leafOf(event)), event.seq, this.#head)) {
       throw new Fault(`The proof does not place event ${event.seq} under the checkpoint.`);
+    }
+    if (entry.erased) {
+      if (entry.payload || !event.payloadHash) throw new Fault(`Event ${event.seq} cannot have an erased payload.`);
+      this.#erased++;
     }
     if (entry.payload) {
       const { salt, text } = entry.payload;
@@ -102,6 +107,7 @@ export class Excerpt implements Body {
       'No line was changed, dropped, added or moved since the export.',
     );
     if (counts.disclosed > 0) shown.push('Each disclosed payload is the one that its event recorded.');
+    if (this.#erased > 0) notShown.push(`What the payloads held that the export says were erased (${this.#erased}).`);
     this.#judgeCompleteness(events);
     if (this.#story && events > 0) this.#findings.told(this.#story);
     else notShown.push('That these events keep the promises: that takes a whole run or a whole bundle.');

@@ -1,7 +1,7 @@
 // An outcome as the payload of its event. The result is spliced in and cut out as text, so its numbers stay exact.
 import type { EffectError, Outcome } from '#contracts/dispatch';
 
-export type Answer = Pick<Outcome, 'result' | 'error'>;
+export type Answer = Pick<Outcome, 'result' | 'error'> & { erased?: true };
 
 const ERROR = '{"error":';
 const RESULT = ',"result":';

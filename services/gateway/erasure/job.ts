@@ -50,9 +50,8 @@ export function beginErasure(
   return state.tables.erasures.put({ id, seq, owner, subject, actor, requestedAt: state.now, ...start });
 }
 
-function complete(state: TenantState, { id, seq, owner, subject, removed }: ErasureRow): void {
-  if (owner === undefined) state.erase(seq);
-  else releaseOwner(state, owner);
+function complete(state: TenantState, { id, owner, subject, removed }: ErasureRow): void {
+  if (owner !== undefined) releaseOwner(state, owner);
   const erasing = state.head.erasing?.filter((other) => other.id !== id);
   state.updateHead({ erasing: erasing?.length ? erasing : undefined });
   state.record({ type: 'erasure.completed', erasureId: id, owner, subject, removed });
@@ -84,7 +83,8 @@ export async function continueErasure(needs: Parts, tenant: string, id: string):
     const erasure = state.isLive ? state.tables.erasures.get(id) : undefined;
     const stage = erasure && stageOf(erasure);
     if (!erasure || !stage) return undefined;
-    const name = erasure.owner ?? state.document(erasure.seq, ({ text }): { name: string } => JSON.parse(text)).name;
+    // A subject's name is gone only in the last stage, which does not need it.
+    const name = erasure.owner ?? state.findDocument(erasure.seq, ({ text }) => JSON.parse(text))?.name;
     return { erasure, stage, name, key: state.key, size: state.head.size };
   });
   if (!found) return undefined;

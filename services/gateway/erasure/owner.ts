@@ -56,9 +56,9 @@ const runs: Stage = {
       job,
       owned.map(({ id }) => id),
     );
-    for (const root of owned.filter(({ tree, kind }) => tree && kind !== 'system')) {
-      if (root.project === undefined) await eraseWorkspace(job, { ofRun: root.id });
-      else await lanes.run(tenant, (state) => forgetPrivacy(state, root));
+    for (const { id, project } of owned.filter(({ tree, kind }) => tree && kind !== 'system')) {
+      if (project === undefined) await eraseWorkspace(job, { ofRun: id });
+      else await lanes.run(tenant, (state) => forgetPrivacy(state, name, project));
     }
     return after(owned, RUNS_AT_ONCE);
   },

@@ -27,7 +27,7 @@ export interface Job extends Pick<Parts, 'bus' | 'db' | 'lanes' | 'reader' | 'di
   tenant: string;
   key: TenantState['key'];
   cursor: number;
-  /** The ledger's size when the erasure was asked for, and when this slice began. */
+  /** The `seq` of the event that asked for the erasure, and the ledger's size when this slice began. */
   askedAt: number;
   size: number;
   /** The owner or the subject, as it was given. */

@@ -4,7 +4,7 @@ import { lapse } from '../approvals/close.ts';
 import { isSealed } from '../runs/kernel.ts';
 import type { EffectRow, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
-import { subjectHashIn } from '../tenants/configuration.ts';
+import { subjectHashOf } from '../tenants/configuration.ts';
 import { erasePayloads } from './payloads.ts';
 import { cancelRun, closeRuns } from './runs.ts';
 import { after, type Job, memoriesStage, type Onward, patiently, type Stage, WAIT_FOR_RUNS_MS } from './stage.ts';
@@ -65,8 +65,8 @@ async function eraseFromTrees(job: Job, calls: { seq: number; runId: string; id?
 const calls: Stage = {
   name: 'calls',
   async advance(job) {
-    const { bus, tenant, key, name, cursor, askedAt } = job;
-    const filter = { subject: subjectHashIn(key, name) };
+    const { bus, tenant, name, cursor, askedAt } = job;
+    const filter = { subject: subjectHashOf(job, name) };
     const query = { tenant, filter, start: cursor, end: askedAt, limit: EVENTS_AT_ONCE };
     const { entries } = await bus.call('evidence.events', query, patiently);
     const events = entries.map(({ line }): EventOf<'effect.denied'> => JSON.parse(line));
@@ -79,12 +79,12 @@ const calls: Stage = {
 const recalls: Stage = {
   name: 'recalls',
   async advance(job) {
-    const { db, tenant, key, name, cursor, size } = job;
+    const { db, tenant, name, cursor, size } = job;
     const found = await db.query<{ seq: number; runId: string; id: string }>(
       tenant,
       `select seq, run_id as "runId", id from gateway.effects
        where seq >= $1 and seq < $2 and doc->'mentions' ? $3 order by seq`,
-      [cursor, cursor + SEQS_AT_ONCE, subjectHashIn(key, name)],
+      [cursor, cursor + SEQS_AT_ONCE, subjectHashOf(job, name)],
     );
     return (await eraseFromTrees(job, found)) ?? nextStretch(cursor, size);
   },
@@ -109,6 +109,11 @@ const embeddings: Stage = {
   },
 };
 
+const ownName: Stage = {
+  name: 'the name',
+  advance: ({ db, tenant, askedAt }) => erasePayloads(db, tenant, [askedAt]).then(() => undefined),
+};
+
 function nextStretch(cursor: number, size: number): Onward {
   return cursor + SEQS_AT_ONCE < size ? { cursor: cursor + SEQS_AT_ONCE } : undefined;
 }
@@ -119,4 +124,5 @@ export const subjectStages: Stage[] = [
   memoriesStage((subject) => ({ kind: 'subject', subject })),
   recalls,
   embeddings,
+  ownName,
 ];

@@ -2,7 +2,7 @@
 import { eventPages } from '../ledger/export.ts';
 import { isSealed } from '../runs/kernel.ts';
 import type { RunRow } from '../state/rows.ts';
-import { subjectHashIn } from '../tenants/configuration.ts';
+import { subjectHashOf } from '../tenants/configuration.ts';
 import { mentions } from './mention.ts';
 import type { Job } from './stage.ts';
 
@@ -43,8 +43,8 @@ function isAgentsText({ type, effectId, tool }: Seen): boolean {
 }
 
 export async function findTraces(job: Job, run: RunRow, root: RunRow, lead: Lead): Promise<Traces> {
-  const { bus, reader, tenant, key, name, askedAt } = job;
-  const hash = subjectHashIn(key, name);
+  const { bus, reader, tenant, name, askedAt } = job;
+  const hash = subjectHashOf(job, name);
   const traces: Traces = { seqs: [], calls: new Map(), unended: new Set() };
   // An account's run serves one task after another, so there only what names the subject is taken to be about them.
   const isOneTask = root.kind !== 'standing' && root.kind !== 'connection';
@@ -62,9 +62,9 @@ export async function findTraces(job: Job, run: RunRow, root: RunRow, lead: Lead
       if (ENDS.includes(type)) traces.unended.delete(effectId);
       if (seqs[at] === undefined) continue;
 
-      const isDeclared = event.subject === hash || lead.effectIds.includes(effectId);
-      const isCopy = isQuoting(event) || (payload !== undefined && mentions(payload.text, name));
-      if (!traces.calls.has(effectId) && !(isInTime(event) && (isDeclared || isCopy))) continue;
+      const isKnown = traces.calls.has(effectId) || lead.effectIds.includes(effectId);
+      const isAbout = (): boolean => event.subject === hash || isQuoting(event) || mentions(payload?.text ?? '', name);
+      if (!isKnown && !(isInTime(event) && isAbout())) continue;
       traces.seqs.push(seq);
       if (BEGINS.includes(type)) {
         traces.calls.set(effectId, tool);

@@ -6,6 +6,8 @@ import type { Refusal } from './denial.ts';
 import type { Pass } from './pass.ts';
 
 const suspended: Refusal = { code: 'tenant_suspended', reason: 'The tenant is suspended. Its operator can resume it.' };
+/** Its brief may be gone, and with it the capability that later controls read. */
+const erased: Refusal = { code: 'run_closed', reason: 'The run is over, and its content was erased.' };
 
 export function requireActive(state: TenantState): void {
   if (state.head.suspended) throw new Problem(suspended.code, suspended.reason, { control: 2 });
@@ -16,6 +18,7 @@ export function tenant(pass: Pass): Refusal | undefined {
   if (state.head.suspended) return suspended;
   // The state holds only this tenant's rows: row-level security hides every other.
   if (!state.runs.find(pass.runId)) return { code: 'not_found', reason: 'The tenant has no such run.' };
+  if (state.runs.getAll(pass.run.lineage).some((run) => run.erased)) return erased;
 
   const tool = pass.findTool();
   if (tool === 'unlisted') {

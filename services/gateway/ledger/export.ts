@@ -18,10 +18,10 @@ import type { Reader } from '../state/reader.ts';
 
 const PAGE_EVENTS = 2000;
 
-/** These payloads are the tenant's connectors, which may hold addresses and headers that are no auditor's business. */
-const NEVER_DISCLOSED: EvidenceEvent['type'][] = ['tenant.applied', 'connector.described'];
+/** The tenant's connectors may hold addresses and headers that are no auditor's business. Nor is a name being erased. */
+const NEVER_DISCLOSED: EvidenceEvent['type'][] = ['tenant.applied', 'connector.described', 'erasure.requested'];
 
-async function* pages(bus: Bus, query: Omit<EventQuery, 'start' | 'limit'>): AsyncGenerator<LedgerEntry[]> {
+export async function* eventPages(bus: Bus, query: Omit<EventQuery, 'start' | 'limit'>): AsyncGenerator<LedgerEntry[]> {
   for (let start = 0; ; ) {
     const { entries } = await bus.call(
       'evidence.events',
@@ -41,7 +41,7 @@ export async function* exportBundle(
   { checkpoint, size }: Checkpoint,
 ): AsyncGenerator<string> {
   yield `${JSON.stringify({ format: BUNDLE_FORMAT, tenant, checkpoint } satisfies BundleHeader)}\n`;
-  for await (const entries of pages(bus, { tenant, filter: {}, end: size })) {
+  for await (const entries of eventPages(bus, { tenant, filter: {}, end: size })) {
     yield entries.map(({ line }) => `${line}\n`).join('');
   }
 }
@@ -59,17 +59,17 @@ async function* disclosed(
   query: Omit<EventQuery, 'start' | 'limit'>,
 ): AsyncGenerator<string> {
   const unshown = new Map<number, LedgerEntry>();
-  for await (const covenants of pages(bus, { ...query, filter: { type: 'covenant.changed' } })) {
+  for await (const covenants of eventPages(bus, { ...query, filter: { type: 'covenant.changed' } })) {
     for (const entry of covenants) unshown.set(JSON.parse(entry.line).covenantVersion, entry);
   }
-  for await (const page of pages(bus, query)) {
+  for await (const page of eventPages(bus, query)) {
     const entries = page.flatMap((entry) => {
       const { covenantVersion } = JSON.parse(entry.line);
       const covenant = unshown.get(covenantVersion);
       unshown.delete(covenantVersion);
       return covenant && covenant.seq !== entry.seq ? [covenant, entry] : [entry];
     });
-    const payloads = reader.payloads(
+    const payloads = reader.stored(
       caller,
       entries.map(({ line }) => payloadSeqOf(JSON.parse(line))),
     );
@@ -77,8 +77,9 @@ async function* disclosed(
   }
 }
 
-function entryLine({ line, proof }: LedgerEntry, payload?: object): string {
-  return `{"event":${line},${JSON.stringify({ proof, payload }).slice(1)}\n`;
+function entryLine({ line, proof }: LedgerEntry, payload?: object | 'erased'): string {
+  const rest = payload === 'erased' ? { proof, erased: true } : { proof, payload };
+  return `{"event":${line},${JSON.stringify(rest).slice(1)}\n`;
 }
 
 /** With a `reader`, payloads are disclosed. */
@@ -99,6 +100,6 @@ export async function* exportExcerpt(
 
   yield attested(`${JSON.stringify({ format: EXCERPT_FORMAT, tenant, checkpoint, filter } satisfies ExcerptHeader)}\n`);
   if (reader) for await (const line of disclosed(bus, reader, caller, query)) yield attested(line);
-  else for await (const page of pages(bus, query)) yield attested(page.map((entry) => entryLine(entry)).join(''));
+  else for await (const page of eventPages(bus, query)) yield attested(page.map((entry) => entryLine(entry)).join(''));
   yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, key, digest: digest.digest('hex') }))}\n`;
 }

@@ -94,7 +94,8 @@ function plainResultOf(call: CallView, era: Era): ToolResult {
   }
   const said = text === undefined ? [] : [textBlock(text)];
   if (call.state !== 'SUCCEEDED') return { content: [textBlock(explain(call)), ...said], isError: true };
-  if (text === undefined) return { content: [textBlock('This call succeeded. No result was recorded.')] };
+  const absence = call.erased ? 'Its result was erased.' : 'No result was recorded.';
+  if (text === undefined) return { content: [textBlock(`This call succeeded. ${absence}`)] };
   return { content: said, structuredContent: text.startsWith('{') ? call.result : undefined };
 }
 

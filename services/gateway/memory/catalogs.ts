@@ -1,11 +1,12 @@
 // The built-in connectors `memory` and `knowledge`. Their tools are fixed, so no service is asked to describe them.
+import { withModelDefaults } from '#contracts/connectors/model';
 import { digestOf } from '#contracts/json';
 import { memoryTools } from '#contracts/memory-tools';
 import type { FieldError } from '#contracts/problems';
 import type { TenantFile } from '#contracts/tenant-file';
+import type { TenantState } from '../state/tenant-state.ts';
 import type { Described } from '../tenants/apply.ts';
-
-export const memoryConnectors = ['memory', 'knowledge'];
+import { configurationOf, memoryConnectors, modelsOf } from '../tenants/configuration.ts';
 
 /** The provider that embeds a tenant's memories. */
 export type Embedder = {
@@ -16,12 +17,19 @@ export type Embedder = {
   withPrivate: boolean;
 };
 
-export function embedderOf({ memory = {}, models = {} }: TenantFile): Embedder | undefined {
+/** `models` must be those in force, which a template may have set. */
+function embedderOf({ memory = {}, models = {} }: TenantFile): Embedder | undefined {
   const { embedder: model, embedPrivate = false } = memory;
   const settings = model !== undefined && Object.hasOwn(models, model) ? models[model] : undefined;
   if (!model || !settings) return undefined;
-  const name = digestOf([settings.protocol, settings.baseUrl ?? null, settings.model]).slice(0, 32);
-  return { model, name, withPrivate: settings.local === true || embedPrivate };
+  const { protocol, baseUrl, options = {}, local } = withModelDefaults(settings);
+  const name = digestOf([protocol, baseUrl, settings.model, options]).slice(0, 32);
+  return { model, name, withPrivate: local || embedPrivate };
+}
+
+export function embedderIn(state: TenantState): Embedder | undefined {
+  const configuration = configurationOf(state);
+  return embedderOf({ ...configuration.file, models: modelsOf(configuration) });
 }
 
 export function memoryErrors(file: TenantFile): FieldError[] {

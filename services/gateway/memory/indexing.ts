@@ -3,8 +3,7 @@
 import type { Parts } from '../parts.ts';
 import type { SystemNeeds } from '../runs/system.ts';
 import type { TenantState } from '../state/tenant-state.ts';
-import { configurationOf } from '../tenants/configuration.ts';
-import { embedderOf } from './catalogs.ts';
+import { embedderIn } from './catalogs.ts';
 import { embed } from './embed.ts';
 
 /** Its id in the table of due work. */
@@ -24,7 +23,7 @@ export async function continueIndexing(
 ): Promise<number | undefined> {
   const { bus, lanes, log } = needs;
   const embedder = await lanes.run(tenant, (state) =>
-    state.isLive ? embedderOf(configurationOf(state).file) : undefined,
+    state.isLive ? embedderIn(state) : undefined,
   );
   if (!embedder) return undefined;
   const index = { tenant, embedder: embedder.name, withPrivate: embedder.withPrivate };

@@ -23,6 +23,14 @@ export interface PayloadRow {
   sealed: Buffer;
 }
 
+/** What is left of a payload that was erased. */
+export const ERASED = { key: '', sealed: Buffer.alloc(0) };
+
+/** The name of the data key that seals the payloads of this person's runs. */
+export function payloadKeyOf(owner: string): string {
+  return `payloads/${owner}`;
+}
+
 export function hashed({ salt, text }: Payload): HashedPayload {
   return { salt, text, hash: payloadHashOf(salt, text) };
 }

@@ -74,11 +74,19 @@ export class Reader {
     );
   }
 
-  /** The payloads of these events, in order, and `undefined` for one that has none. Only a few megabytes are held at once. */
+  /** As `stored`, for a reader to whom a payload that was erased is one that is not there. */
   async *payloads(
-    { tenant, key }: Pick<Caller, 'tenant' | 'key'>,
+    reading: Pick<Caller, 'tenant' | 'key'>,
     seqs: (number | undefined)[],
   ): AsyncGenerator<Payload | undefined, undefined> {
+    for await (const payload of this.stored(reading, seqs)) yield payload === 'erased' ? undefined : payload;
+  }
+
+  /** The payloads of these events, in order, and `undefined` for one that has none. Only a few megabytes are held at once. */
+  async *stored(
+    { tenant, key }: Pick<Caller, 'tenant' | 'key'>,
+    seqs: (number | undefined)[],
+  ): AsyncGenerator<Payload | 'erased' | undefined, undefined> {
     for (let done = 0; done < seqs.length; ) {
       const rows = await this.#db.query<{ id: string; key: string; sealed: Buffer; wrapped: string | null }>(
         tenant,
@@ -89,7 +97,10 @@ export class Reader {
          ) as sized where bytes_before < $2 order by place`,
         [seqs.slice(done), PAYLOAD_BATCH_BYTES],
       );
-      for (const row of rows) yield row.wrapped ? openPayload(key.openDataKey(row.key, row.wrapped), row) : undefined;
+      for (const row of rows) {
+        if (row.wrapped) yield openPayload(key.openDataKey(row.key, row.wrapped), row);
+        else yield row.id === null ? undefined : 'erased';
+      }
       done += rows.length;
     }
   }

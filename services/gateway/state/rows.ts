@@ -9,6 +9,7 @@ import type { Connection } from '../access/connections.ts';
 import type { Credential } from '../access/credential.ts';
 import type { AllowanceRow, Wish } from '../approvals/allowances.ts';
 import type { RepeatRow } from '../effects/repeats.ts';
+import type { ErasureRow } from '../erasure/stage.ts';
 
 /** `id` is the day, in UTC. */
 export type DayUsage = { id: string } & Usage;
@@ -25,6 +26,10 @@ export interface Head {
   covenantVersion: number;
   covenantSeq: number;
   secretsVersion: number;
+  /** Rises when payloads have been erased, so that no gateway goes on using what it decoded from them. */
+  payloadEpoch?: number;
+  /** The erasures that are running. No run is opened for an owner among them. */
+  erasing?: { id: string; owner?: string }[];
 
   /** A deleted tenant keeps this row and its ledger, so that its name is never anyone else's. */
   deleted?: 'begun' | 'erasing' | 'done';
@@ -50,6 +55,8 @@ export interface RunRow {
   sealedAt?: number;
   stopReason?: StopReason;
   outputSeq?: number;
+  /** It has sealed, and some or all of its payloads were erased. No later one is kept. */
+  erased?: true;
   /** Of the request that opened it, if that came with an idempotency key. */
   fingerprint?: string;
   events: number;
@@ -171,9 +178,10 @@ export interface Rows {
   projects: { id: string };
   repeats: RepeatRow;
   allowances: AllowanceRow;
+  erasures: ErasureRow;
   usage: DayUsage;
   data_keys: { id: string; wrapped: string };
-  /** When a run next needs tending, by the run's id, or when the tenant's deletion does. */
+  /** When a run next needs tending, by the run's id, or when other work does, such as a deletion. */
   due: { id: string; at: number };
 }
 

@@ -1,10 +1,10 @@
 import type { LRUCache } from 'lru-cache';
 import type { EvidenceEvent } from '#contracts/events';
-import { notFound } from '#contracts/problems';
+import { notFound, Problem } from '#contracts/problems';
 import { timestampOf } from '#contracts/time';
 import type { TenantKey } from '#infra/keys/tenant-key';
-import { openPayload, type Payload, type PayloadRow, sealPayload } from './payload.ts';
-import type { DayUsage, Head, Rows, TableName } from './rows.ts';
+import { ERASED, openPayload, type Payload, type PayloadRow, payloadKeyOf, sealPayload } from './payload.ts';
+import type { DayUsage, Head, Rows, RunRow, TableName } from './rows.ts';
 import { changed, Table } from './table.ts';
 import { countEvent, noUsage } from './usage.ts';
 
@@ -13,7 +13,7 @@ export const UNREAD = -1;
 type Unnumbered<Event> = Event extends unknown ? Omit<Event, 'seq' | 'time' | 'runSeq'> : never;
 type EventDraft = Unnumbered<EvidenceEvent>;
 
-/** What outlasts any one reading of a tenant, because it never changes. */
+/** What outlasts any one reading of a tenant, because it never changes under its name. */
 export interface Immutables {
   /** Decoded payloads, of all tenants. */
   documents: LRUCache<string, object>;
@@ -40,6 +40,7 @@ export class TenantState {
     projects: new Table(this.#undo),
     repeats: new Table(this.#undo),
     allowances: new Table(this.#undo),
+    erasures: new Table(this.#undo),
     usage: new Table(this.#undo),
     data_keys: new Table(this.#undo),
     due: new Table(this.#undo),
@@ -108,7 +109,7 @@ export class TenantState {
   record(draft: EventDraft, payload?: Payload): number {
     const seq = this.head.size;
     const run = 'runId' in draft && draft.runId ? this.runs.get(draft.runId) : undefined;
-    const storedBytes = payload ? this.#store(seq, run ? `payloads/${run.owner}` : 'payloads', payload) : 0;
+    const storedBytes = payload ? this.#store(seq, run, payload) : 0;
     if (run) this.runs.update(run.id, { events: run.events + 1 });
 
     const time = timestampOf(this.now);
@@ -119,17 +120,25 @@ export class TenantState {
     return seq;
   }
 
-  /** An event's payload, decoded. Each is always read with the same `decode`, so the result is kept. */
+  /** As `findDocument`, for what cannot go on without it. */
   document<Document extends object>(seq: number, decode: (payload: Payload) => Document): Document {
+    const document = this.findDocument(seq, decode);
+    if (!document) throw new Problem('erased', `What event ${seq} recorded has been erased.`);
+    return document;
+  }
+
+  /** An event's payload, decoded, unless it was erased. Each is always read with the same `decode`, so the result is kept. */
+  findDocument<Document extends object>(seq: number, decode: (payload: Payload) => Document): Document | undefined {
     const used = this.#documents.get(seq);
     if (used) return used as Document;
-    const name = `${this.tenant}/${seq}`;
+    const name = this.#nameOf(seq);
     const kept = this.#immutables.documents.get(name);
     if (kept) {
       this.#documents.set(seq, kept);
       return kept as Document;
     }
     const row = this.payloads.get(`${seq}`);
+    if (row.key === ERASED.key) return undefined;
     const document = decode(openPayload(this.#dataKey(row.key), row));
     // Until it is committed, the number may yet go to another event.
     if (!this.payloads.changed.has(row.id)) {
@@ -140,7 +149,7 @@ export class TenantState {
 
   /** As `document`, reading those that are not at hand in one go. */
   documents<Document extends object>(seqs: number[], decode: (payload: Payload) => Document): Document[] {
-    for (const seq of seqs) if (!this.#immutables.documents.has(`${this.tenant}/${seq}`)) this.payloads.want(`${seq}`);
+    for (const seq of seqs) if (!this.#immutables.documents.has(this.#nameOf(seq))) this.payloads.want(`${seq}`);
     return seqs.map((seq) => this.document(seq, decode));
   }
 
@@ -196,10 +205,16 @@ export class TenantState {
     return { id: time.slice(0, 10), ...noUsage };
   }
 
-  #store(seq: number, key: string, payload: Payload): number {
+  #nameOf(seq: number): string {
+    return `${this.tenant}/${this.head.payloadEpoch ?? 0}/${seq}`;
+  }
+
+  #store(seq: number, run: RunRow | undefined, payload: Payload): number {
     // An outcome can arrive very late.
     if (this.head.deleted && this.head.deleted !== 'begun') throw notFound(`tenant ${this.tenant}`);
-    const { sealed } = this.payloads.put({ id: `${seq}`, key, sealed: sealPayload(this.#dataKey(key), seq, payload) });
+    const key = run ? payloadKeyOf(run.owner) : 'payloads';
+    const kept = run?.erased ? ERASED : { key, sealed: sealPayload(this.#dataKey(key), seq, payload) };
+    const { sealed } = this.payloads.put({ id: `${seq}`, key: kept.key, sealed: kept.sealed });
     this.payloadBytes += sealed.length;
     return sealed.length;
   }

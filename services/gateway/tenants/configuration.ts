@@ -5,8 +5,10 @@ import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
 import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
-import { memoryConnectors } from '../memory/catalogs.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+
+/** Built-in connectors that the memory service serves, and no executor describes. */
+export const memoryConnectors = ['memory', 'knowledge'];
 
 export interface Configuration {
   file: TenantFile;
@@ -66,6 +68,6 @@ export function covenantOf(state: TenantState): { digest: string; restrictions: 
 }
 
 /** How events name whom a call is about. Case and spacing are set aside, so that an auditor's search finds them all. */
-export function subjectHashOf(state: TenantState, subject: string): string {
-  return state.key.hash('subjects', subject.normalize().trim().toLowerCase());
+export function subjectHashOf({ key }: Pick<TenantState, 'key'>, subject: string): string {
+  return key.hash('subjects', subject.normalize().trim().toLowerCase());
 }

@@ -30,6 +30,7 @@ const ERASED = [
   'trusted_values',
   'repeats',
   'allowances',
+  'erasures',
   'projects',
   'usage',
   'revocations',
