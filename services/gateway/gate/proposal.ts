@@ -4,7 +4,7 @@ import type { Origins, PolicyDecision } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { randomNonce } from '#infra/keys/cipher';
 import type { Credential } from '../access/credential.ts';
-import { type HashedPayload, hashed, newPayload, type Payload } from '../state/payload.ts';
+import { type HashedPayload, hashed, newPayload, type Payload, unerased } from '../state/payload.ts';
 import type { EffectRow } from '../state/rows.ts';
 import { Remembered } from '../state/suspension.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -24,7 +24,12 @@ export function recordCall(args: JsonObject, argsText: string, origins: Origins)
 }
 
 export function recordedCallOf(state: TenantState, effect: EffectRow): RecordedCall {
-  return state.document(effect.seq, (payload: Payload) => {
+  return unerased(findRecordedCall(state, effect));
+}
+
+/** None if it was erased. */
+export function findRecordedCall(state: TenantState, effect: EffectRow): RecordedCall | undefined {
+  return state.findDocument(effect.seq, (payload: Payload) => {
     const { args, origins } = JSON.parse(payload.text);
     return { args, origins, originsText: JSON.stringify(origins), payload: hashed(payload) };
   });

@@ -22,9 +22,7 @@ export async function continueIndexing(
   tenant: string,
 ): Promise<number | undefined> {
   const { bus, lanes, log } = needs;
-  const embedder = await lanes.run(tenant, (state) =>
-    state.isLive ? embedderIn(state) : undefined,
-  );
+  const embedder = await lanes.run(tenant, (state) => (state.isLive ? embedderIn(state) : undefined));
   if (!embedder) return undefined;
   const index = { tenant, embedder: embedder.name, withPrivate: embedder.withPrivate };
   const { work } = await bus.call('memory.index', index, patiently);

@@ -1,6 +1,7 @@
 import type { Capability } from '#contracts/covenant';
 import type { JsonObject } from '#contracts/json';
 import { type Restrictions, restrictionsOfCapability } from '../gate/restrictions.ts';
+import { unerased } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 
@@ -15,7 +16,12 @@ export interface Brief extends Capability {
 }
 
 export function briefOf(state: TenantState, run: RunRow): Brief & { restrictions: Restrictions } {
-  return state.document(run.seq, ({ text }) => {
+  return unerased(findBrief(state, run));
+}
+
+/** None if it was erased. */
+export function findBrief(state: TenantState, run: RunRow): (Brief & { restrictions: Restrictions }) | undefined {
+  return state.findDocument(run.seq, ({ text }) => {
     const brief: Brief = JSON.parse(text);
     return { ...brief, restrictions: restrictionsOfCapability(brief, run.id) };
   });

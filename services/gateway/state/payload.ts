@@ -1,5 +1,6 @@
 import { payloadHashOf } from '#contracts/events';
 import { sha256 } from '#contracts/json';
+import { Problem } from '#contracts/problems';
 import { randomNonce, seal, unseal } from '#infra/keys/cipher';
 
 const SALT_BYTES = 16;
@@ -25,6 +26,12 @@ export interface PayloadRow {
 
 /** What is left of a payload that was erased. */
 export const ERASED = { key: '', sealed: Buffer.alloc(0) };
+
+/** For what cannot go on without a payload. */
+export function unerased<Document>(document: Document | undefined): Document {
+  if (document === undefined) throw new Problem('erased', 'This needs content that has been erased.');
+  return document;
+}
 
 /** The name of the data key that seals the payloads of this person's runs. */
 export function payloadKeyOf(owner: string): string {

@@ -1,9 +1,9 @@
 import type { LRUCache } from 'lru-cache';
 import type { EvidenceEvent } from '#contracts/events';
-import { notFound, Problem } from '#contracts/problems';
+import { notFound } from '#contracts/problems';
 import { timestampOf } from '#contracts/time';
 import type { TenantKey } from '#infra/keys/tenant-key';
-import { ERASED, openPayload, type Payload, type PayloadRow, payloadKeyOf, sealPayload } from './payload.ts';
+import { ERASED, openPayload, type Payload, type PayloadRow, payloadKeyOf, sealPayload, unerased } from './payload.ts';
 import type { DayUsage, Head, Rows, RunRow, TableName } from './rows.ts';
 import { changed, Table } from './table.ts';
 import { countEvent, noUsage } from './usage.ts';
@@ -122,9 +122,7 @@ export class TenantState {
 
   /** As `findDocument`, for what cannot go on without it. */
   document<Document extends object>(seq: number, decode: (payload: Payload) => Document): Document {
-    const document = this.findDocument(seq, decode);
-    if (!document) throw new Problem('erased', `What event ${seq} recorded has been erased.`);
-    return document;
+    return unerased(this.findDocument(seq, decode));
   }
 
   /** An event's payload, decoded, unless it was erased. Each is always read with the same `decode`, so the result is kept. */
