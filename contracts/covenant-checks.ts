@@ -1,9 +1,18 @@
 // What a schema cannot say about rules and limits. Each of these would otherwise quietly mean something unintended.
-import type { Condition, Covenant, Limit, Rule } from './covenant.ts';
+import { type Condition, type Covenant, isPlural, type Limit, PRESET_ID, type Rule, testsOf } from './covenant.ts';
 import type { FieldError, Path } from './problems.ts';
 
-function asksOrigin(condition: Condition): boolean {
-  return condition.origin !== undefined || (condition.not !== undefined && asksOrigin(condition.not));
+function faultOf(fact: string, condition: Condition): string | undefined {
+  const operators = new Set(testsOf(fact, condition).map(({ operator }) => operator));
+  const isFromCall = fact.startsWith('args.') || isPlural(fact);
+  if (operators.size === 0) return 'tests nothing; optional goes beside an operator';
+  if (operators.has('origin') && !isFromCall) return 'has no origin; only an argument does';
+  if (operators.has('entitled') && fact !== 'readers') return 'cannot be entitled; only readers can';
+  if (operators.has('after') && !fact.startsWith('args.')) return 'cannot have an after; only an argument can';
+  if (operators.has('exists') && (isPlural(fact) || condition.optional)) {
+    return 'cannot have an exists, which is for one value that is not optional';
+  }
+  return undefined;
 }
 
 function* ruleErrors(rule: Rule, path: Path): Generator<FieldError> {
@@ -23,9 +32,11 @@ function* ruleErrors(rule: Rule, path: Path): Generator<FieldError> {
     yield { path: [...path, 'approvers'], message: 'can never be satisfied: a run has one owner' };
   }
   for (const [fact, condition] of Object.entries(rule.when ?? {})) {
-    if (asksOrigin(condition) && !fact.startsWith('args.')) {
-      yield { path: [...path, 'when', fact], message: 'has no origin; only an argument does' };
-    }
+    const message = faultOf(fact, condition);
+    if (message) yield { path: [...path, 'when', fact], message };
+  }
+  if (rule.id?.startsWith(PRESET_ID)) {
+    yield { path: [...path, 'id'], message: `must not begin with ${PRESET_ID}, which is kept for presets` };
   }
 }
 

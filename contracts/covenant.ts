@@ -2,21 +2,50 @@
 import Type, { type Static, type TSchema } from 'typebox';
 import type { Scalar } from './json.ts';
 import { limits } from './limits.ts';
-import { Choice, Dictionary, Duration, Form, Label, Strict, ToolPattern } from './shapes.ts';
+import { Choice, Dictionary, Duration, Form, Label, Strict, ToolName, ToolPattern } from './shapes.ts';
 
 const KEYS = '(\\.[^.*\\u0000-\\u001f]{1,100}){1,16}';
 
 export const ArgumentPath = Form(`^args${KEYS}$`, 'an argument, such as args.amount');
-const FactPath = Form(
-  `^((args|run\\.context)${KEYS}|run\\.(owner|tainted|private)|tool\\.access)$`,
-  'args.NAME, run.context.NAME, run.owner, run.tainted, run.private or tool.access',
+/** As KEYS, where `*` may stand for each member of a list. */
+const KEYS_OR_EACH = '(\\.([^.*\\u0000-\\u001f]{1,100}|\\*)){1,16}';
+const FIXED_FACTS = 'run\\.(owner|tainted|private)|tool\\.(kind|access|builtIn|irreversible)|model\\.(name|local)';
+
+export const ArgumentsPath = Form(`^args${KEYS_OR_EACH}$`, 'an argument, such as args.to or args.guests.*.email');
+/** A fact with one value, which a `$from` can stand for. */
+const ValuePath = Form(
+  `^((args|run\\.context)${KEYS}|${FIXED_FACTS})$`,
+  'a fact with one value, such as args.NAME, run.context.NAME or run.owner',
 );
+const FactPath = Form(
+  `^(args${KEYS_OR_EACH}|addresses(${KEYS})?|readers|targets|run\\.context${KEYS}|${FIXED_FACTS})$`,
+  'args.NAME, addresses, addresses.NAME, readers, targets, run.context.NAME, run.owner, run.tainted, run.private, ' +
+    'tool.kind, tool.access, tool.builtIn, tool.irreversible, model.name or model.local',
+);
+
+/** Whether a fact stands for any number of values, each of which is tested by itself. */
+export function isPlural(fact: string): boolean {
+  return fact.includes('*') || /^(addresses|readers|targets)\b/.test(fact);
+}
 
 export const Origin = Choice(['request', 'trusted', 'untrusted']);
 export type Origin = Static<typeof Origin>;
 
 /** Stands for another fact of the same call, such as `run.context.customer`. */
 export type Reference = { $from: string };
+
+/** An argument of an earlier call in the same run tree. */
+export const EarlierCall = Strict({ tool: ToolName, arg: ArgumentsPath });
+export type EarlierCall = Static<typeof EarlierCall>;
+
+export function keyOfEarlier({ tool, arg }: EarlierCall): string {
+  return `${tool} ${arg}`;
+}
+
+export const Domain = Form(
+  '^[a-z0-9_-]{1,63}(\\.[a-z0-9_-]{1,63}){0,16}$',
+  'a domain in lower-case ASCII, such as example.com',
+);
 
 /** Every operator given must hold. */
 export interface Condition {
@@ -28,10 +57,16 @@ export interface Condition {
   lte?: number | Reference;
   glob?: string | string[];
   origin?: Origin | Origin[];
+  domain?: string | string[];
+  entitled?: boolean;
+  after?: EarlierCall;
   exists?: boolean;
   not?: Condition;
+  /** Not an operator: it excuses a value that is missing, null or an empty list from the others. */
+  optional?: boolean;
 }
 
+const NEGATIONS = 2;
 const scalarTypes = ['string', 'number', 'boolean', 'null'];
 
 function OneOrMore<Item extends TSchema>(item: Item, maxItems = 1000): Type.TUnsafe<Static<Item> | Static<Item>[]> {
@@ -40,7 +75,7 @@ function OneOrMore<Item extends TSchema>(item: Item, maxItems = 1000): Type.TUns
 }
 
 /** `fact` is what a `$from` may name. */
-export function ConditionOn(fact: TSchema, negations = 2): Type.TUnsafe<Condition> {
+export function ConditionOn(fact: TSchema, negations = NEGATIONS): Type.TUnsafe<Condition> {
   const reference = { properties: { $from: fact }, required: ['$from'], additionalProperties: false };
   const Bound = { type: ['number', 'object'], ...reference };
   const properties = {
@@ -52,7 +87,11 @@ export function ConditionOn(fact: TSchema, negations = 2): Type.TUnsafe<Conditio
     lte: Bound,
     glob: OneOrMore(Label, 100),
     origin: OneOrMore(Origin, 3),
+    domain: OneOrMore(Domain),
+    entitled: Type.Boolean(),
+    after: EarlierCall,
     exists: Type.Boolean(),
+    ...(negations === NEGATIONS && { optional: Type.Boolean() }),
     ...(negations > 0 && { not: ConditionOn(fact, negations - 1) }),
   };
   return Type.Unsafe({ type: 'object', properties, minProperties: 1, additionalProperties: false });
@@ -68,7 +107,7 @@ export const Rule = Strict({
   ask: Type.Optional(ToolPatterns),
   deny: Type.Optional(ToolPatterns),
   except: Type.Optional(ToolPatterns),
-  when: Type.Optional(Dictionary(FactPath, ConditionOn(FactPath), 32)),
+  when: Type.Optional(Dictionary(FactPath, ConditionOn(ValuePath), 32)),
   otherwise: Type.Optional(Choice(['ask'])),
   approvers: Type.Optional(
     Strict({
@@ -96,7 +135,14 @@ export const Limit = Strict({
 });
 export type Limit = Static<typeof Limit>;
 
+export const presetNames = ['read-only', 'supervised', 'autonomous'] as const;
+export const PresetName = Choice(presetNames);
+export type PresetName = Static<typeof PresetName>;
+/** Begins the id of each of a preset's rules, and of no other. */
+export const PRESET_ID = 'preset:';
+
 export const Covenant = Strict({
+  preset: Type.Optional(PresetName),
   rules: Type.Optional(Type.Array(Rule, { maxItems: limits.covenantRules })),
   limits: Type.Optional(Type.Array(Limit, { maxItems: limits.covenantRules })),
 });
@@ -109,6 +155,27 @@ export const Capability = Strict({
   limits: Type.Optional(Type.Array(Limit, { maxItems: limits.capabilityRules })),
 });
 export type Capability = Static<typeof Capability>;
+
+export type Operator = Exclude<keyof Condition, 'not' | 'optional'>;
+export type Operand = Required<Condition>[Operator];
+
+/** One operator applied to one fact. */
+export interface Test {
+  fact: string;
+  operator: Operator;
+  operand: Operand;
+}
+
+/** Every test in a condition, negated or not. */
+export function testsOf(fact: string, { not, optional: _optional, ...operands }: Condition): Test[] {
+  const tests = Object.entries(operands).map(([operator, operand]) => ({ fact, operator, operand }) as Test);
+  return not ? [...tests, ...testsOf(fact, not)] : tests;
+}
+
+/** Whether a rule speaks of a tool. */
+export function concerns({ allow, ask, deny, except }: Rule, tool: string): boolean {
+  return namesTool(deny ?? ask ?? allow, tool) && !namesTool(except, tool);
+}
 
 /** Whether text fits a pattern in which `*` stands for any run of characters. It never backtracks. */
 export function fitsPattern(pattern: string, text: string): boolean {

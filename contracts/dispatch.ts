@@ -3,7 +3,7 @@ import Type, { type Static } from 'typebox';
 import { OAuth, Per } from './connectors/endpoint.ts';
 import { Quota } from './connectors/files.ts';
 import { ModelConnector } from './connectors/model.ts';
-import { Access, Cost } from './connectors/tool-settings.ts';
+import { Access, Cost, Readers } from './connectors/tool-settings.ts';
 import { FieldError } from './problems.ts';
 import {
   AnyObject,
@@ -46,6 +46,7 @@ export const Route = Strict({
   access: Access,
   timeoutMs: Count,
   trusted: Type.Array(Type.String()),
+  readers: Type.Optional(Readers),
   cost: Cost,
   /** For a tool that is paid for by the token, in place of `cost`. A call chooses one. */
   tariffs: Type.Optional(Type.Array(Tariff)),
@@ -66,6 +67,9 @@ export const Tool = Strict({
   idempotent: Type.Boolean(),
   private: Type.Boolean(),
   keepTrust: Type.Boolean(),
+  sendsTo: Type.Optional(Type.Array(Type.String())),
+  targets: Type.Optional(Type.Array(Type.String())),
+  irreversible: Type.Optional(Type.Boolean()),
   subject: Type.Optional(Type.String()),
   route: Route,
   /** For a tool that an upstream defines: the hash of that definition, and the parts of it that are not above. */
@@ -180,6 +184,10 @@ export const Spending = Strict({
 });
 export type Spending = Static<typeof Spending>;
 
+/** Who could already read a private result: those named, and everyone in the domains. With no `named`, it had no records. */
+export const Audience = Strict({ domains: Type.Array(Type.String()), named: Type.Optional(Type.Array(Type.String())) });
+export type Audience = Static<typeof Audience>;
+
 export const Outcome = Strict({
   /** `FAILED` only when the call is known not to have happened, or was a read. */
   state: SettledState,
@@ -190,6 +198,7 @@ export const Outcome = Strict({
   trusted: Type.Array(AnyScalar),
   /** Whether the result or the error carries anything else that the upstream wrote. */
   untrusted: Type.Boolean(),
+  audience: Type.Optional(Audience),
   usage: Spending,
   provenance: Type.Optional(Provenance),
   /** What the server listed shortly before the call, so that the gateway can tell when to list it again. */

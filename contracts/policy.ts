@@ -2,6 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { Access } from './connectors/tool-settings.ts';
 import { ApproverRole, type Origin, Rule } from './covenant.ts';
+import { Findings } from './findings.ts';
 import { AnyObject, Choice, Count, Dictionary, Role, Sha256, Strict, ToolName } from './shapes.ts';
 
 /** The shape of a call's arguments, with each value replaced by its origin. One origin may stand for a whole branch. */
@@ -21,12 +22,24 @@ export const Layer = Strict({
 });
 export type Layer = Static<typeof Layer>;
 
+export const ToolFacts = Strict({
+  name: ToolName,
+  kind: Type.String(),
+  access: Access,
+  builtIn: Type.Optional(Type.Boolean()),
+  irreversible: Type.Optional(Type.Boolean()),
+});
+export type ToolFacts = Static<typeof ToolFacts>;
+
 export const PolicyQuestion = Strict({
-  tool: Strict({ name: ToolName, kind: Type.String(), access: Access }),
+  tool: ToolFacts,
+  /** The one that a call of a model goes to. */
+  model: Type.Optional(Strict({ name: Type.String(), local: Type.Boolean() })),
   args: AnyObject,
   /** The names of large arguments that are left out of `args`. Rules seldom read one, and if any does, it is asked for. */
   withheld: Type.Optional(Type.Array(Type.String())),
   origins: Origins,
+  findings: Type.Optional(Findings),
   run: Strict({ owner: Type.String(), context: AnyObject, ...Labels.properties }),
   covenantVersion: Count,
   /** Layers travel by digest. Control 4 reads the verdict of the first list, control 6 that of the second. */
@@ -74,7 +87,7 @@ export const PolicyAnswer = Type.Union([
 
 /** Which of some tools a run could call at all, whatever the arguments. */
 export const ProspectQuestion = Strict({
-  tools: Type.Array(PolicyQuestion.properties.tool),
+  tools: Type.Array(ToolFacts),
   run: Strict({ owner: Type.String(), context: AnyObject }),
   layers: Dictionary(Sha256, Layer),
 });

@@ -1,7 +1,9 @@
 # Conditions, in three-valued logic: each is true, false or unknown.
 #
 # input.facts maps the name of a fact to its value, and lacks the facts that are missing. input.origins maps the name
-# of an argument to the distinct origins of its values, and lacks the arguments that have none.
+# of an argument to the distinct origins of its values, and lacks the arguments that have none. In the same way
+# input.hosts has the host of an address, input.entitled whether a reader is, and input.after, for each earlier call
+# that a rule asks about, whether it succeeded for the value.
 package sluice.conditions
 
 import data.sluice.patterns
@@ -15,6 +17,8 @@ unmet(when) := [{"fact": fact, "operator": operator, "truth": truth} |
 	truth := outer_truth(fact, operator, operand)
 	truth != true
 ]
+
+refuted(tests) if tests[_].truth == false
 
 # Rego has no recursion, so each of the two `not`s that a condition may nest has a function of its own.
 outer_truth(fact, operator, operand) := plain_truth(fact, operator, operand) if {
@@ -41,7 +45,18 @@ determined(fact, operator, operand) := exists(fact) == operand if {
 	operator == "exists"
 } else := comes_from(input.origins[fact], listed(operand)) if {
 	operator == "origin"
+} else := within(input.hosts[fact], listed(operand)) if {
+	operator == "domain"
+} else := input.entitled[fact] == operand if {
+	operator == "entitled"
+} else := input.after[fact][concat(" ", [operand.tool, operand.arg])] if {
+	operator == "after"
 } else := compare(operator, input.facts[fact], resolved(operand))
+
+within(host, domains) if {
+	some domain in domains
+	endswith(concat(".", ["", host]), concat(".", ["", domain]))
+} else := false
 
 exists(fact) if {
 	_ = input.facts[fact]

@@ -3,9 +3,11 @@
 # input.covenant and input.capability are lists of layers. A layer holds only the rules that name the call's tool:
 #   {"unnamed": "deny", "deny": [RULE], "ask": [RULE], "allow": [RULE]}
 # and a RULE is {"at": its position in the layer, "when": its conditions}, with "otherwise": "ask" if it has that.
+# Conditions on any number of values are apart from the rest, under "each".
 package sluice.layers
 
 import data.sluice.conditions
+import data.sluice.members
 
 decision := {"covenant": strictest(input.covenant), "capability": strictest(input.capability)}
 
@@ -44,17 +46,21 @@ precedence(unnamed, denies, asks, allows) := {"verdict": "deny", "rules": denies
 
 tried(rules) := [{"at": rule.at, "asks": object.get(rule, "otherwise", "") == "ask", "unmet": unmet} |
 	some rule in rules
-	unmet := conditions.unmet(rule.when)
+	unmet := against_allow(rule)
 ]
+
+against_allow(rule) := array.concat(conditions.unmet(rule.when), members.unmet(rule.each)) if {
+	rule.each
+} else := conditions.unmet(rule.when)
 
 # A deny or an ask fires unless one of its tests is plainly false.
-firing(rules) := [{"at": rule.at, "unmet": unmet} |
+firing(rules) := [{"at": rule.at, "unmet": array.concat(plain, plural)} |
 	some rule in rules
-	unmet := conditions.unmet(rule.when)
-	not refuted(unmet)
+	plain := conditions.unmet(rule.when)
+	not conditions.refuted(plain)
+	plural := members.unmet_by_all(object.get(rule, "each", {}))
+	not conditions.refuted(plural)
 ]
-
-refuted(unmet) if unmet[_].truth == false
 
 # An allow holds only if all of its tests are plainly true.
 holding(allows) := [rule | some rule in allows; count(rule.unmet) == 0]

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { ArgumentPath } from '../covenant.ts';
+import { ArgumentPath, ArgumentsPath, Domain } from '../covenant.ts';
 import { limits } from '../limits.ts';
 import { Choice, Dictionary, Duration, Form, Strict, ToolPattern } from '../shapes.ts';
 
@@ -12,14 +12,35 @@ export const Cost = Strict({
 });
 export type Cost = Static<typeof Cost>;
 
+const Field = Form('^[^.]+(\\.[^.]+)*$', 'a field, such as customer.email');
+const Arguments = Type.Array(ArgumentsPath, { maxItems: 32 });
+
+/** Who can already read what a private tool returns. */
+export const Readers = Strict({
+  /** Where the result's records are, if it has several. A reader must be named in each. */
+  records: Type.Optional(Field),
+  /** The fields of a record that name its readers. */
+  fields: Type.Optional(Type.Array(Field, { maxItems: 16 })),
+  /** Everyone with an email address in these. */
+  domains: Type.Optional(Type.Array(Domain, { maxItems: 16 })),
+});
+export type Readers = Static<typeof Readers>;
+
 /** What a tenant declares about a tool, whatever its kind of connector. */
 export const ToolSettings = Strict({
   description: Type.Optional(Type.String()),
   access: Type.Optional(Access),
   idempotent: Type.Optional(Type.Boolean()),
   private: Type.Optional(Type.Boolean()),
-  trusted: Type.Optional(Type.Array(Form('^[^.]+(\\.[^.]+)*$', 'a field, such as customer.email'), { maxItems: 100 })),
+  trusted: Type.Optional(Type.Array(Field, { maxItems: 100 })),
   keepTrust: Type.Optional(Type.Boolean()),
+  /** Declaring them makes the tool private. */
+  readers: Type.Optional(Readers),
+  /** The arguments that name who will read what a call sends. */
+  sendsTo: Type.Optional(Arguments),
+  /** The other arguments that say what a call acts on. */
+  targets: Type.Optional(Arguments),
+  irreversible: Type.Optional(Type.Boolean()),
   subject: Type.Optional(ArgumentPath),
   timeout: Type.Optional(Duration),
   cost: Type.Optional(Cost),

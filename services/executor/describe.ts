@@ -44,7 +44,7 @@ function toolOf(
   request: DescribeRequest,
   credential?: CredentialRoute,
 ): Tool {
-  const { access, timeoutMs, trusted, cost, ...declared } = settings;
+  const { access, timeoutMs, trusted, readers, cost, ...declared } = settings;
   return {
     name: `${request.name}.${name}`,
     title,
@@ -59,6 +59,7 @@ function toolOf(
       access,
       timeoutMs,
       trusted,
+      readers,
       cost,
       tariffs,
       untraced,

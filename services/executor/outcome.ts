@@ -1,4 +1,5 @@
 import type { Outcome, Route, Spending } from '#contracts/dispatch';
+import { audienceOf } from './audience.ts';
 import { wellFormed } from './json-text.ts';
 import type { Answer } from './kind.ts';
 import type { Scrubber } from './secrets/scrubber.ts';
@@ -10,8 +11,9 @@ const MESSAGE_LENGTH = 2000;
 export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, spent?: Spending): Outcome {
   const { result, error } = answer;
   const state = answer.state === 'UNKNOWN' && route.access === 'read' ? 'FAILED' : answer.state;
-  const data = state === 'SUCCEEDED' && route.trusted.length > 0 ? answer.data?.() : undefined;
-  const trust = data && trustedIn(wellFormed(scrubber.json(data.json)), route.trusted);
+  const data = state === 'SUCCEEDED' && (route.trusted.length > 0 || route.readers) ? answer.data?.() : undefined;
+  const json = data && wellFormed(scrubber.json(data.json));
+  const trust = json !== undefined && route.trusted.length > 0 ? trustedIn(json, route.trusted) : undefined;
   return {
     state,
     result: result && wellFormed(scrubber.json(result)),
@@ -19,6 +21,7 @@ export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, spen
     error: error && { code: error.code, message: shorten(scrubber.text(error.message)).toWellFormed() },
     trusted: trust?.values ?? [],
     untrusted: answer.quotesUpstream && !(data?.alone && trust?.coversAll),
+    audience: route.readers && audienceOf(route.readers, data?.alone ? json : undefined),
     usage: spent ?? (state === 'FAILED' ? {} : route.cost),
     provenance: answer.provenance,
     offer: answer.offer,

@@ -3,9 +3,11 @@ import { fitsPattern } from '#contracts/covenant';
 import { limits } from '#contracts/limits';
 import { durationMs } from '#contracts/shapes';
 
+type WithNoDefault = 'description' | 'subject' | 'readers' | 'sendsTo' | 'targets' | 'irreversible';
+
 /** A tool's settings, with every default filled. */
-export type Settings = Required<Omit<ToolSettings, 'description' | 'subject' | 'timeout'>> &
-  Pick<ToolSettings, 'description' | 'subject'> & { timeoutMs: number };
+export type Settings = Required<Omit<ToolSettings, WithNoDefault | 'timeout'>> &
+  Pick<ToolSettings, WithNoDefault> & { timeoutMs: number };
 
 /** The defaults assume the worst of a tool: it writes, it cannot be repeated, and strangers write its results. */
 export function withDefaults(declared: ToolSettings): Settings {
@@ -13,9 +15,13 @@ export function withDefaults(declared: ToolSettings): Settings {
     description: declared.description,
     access: declared.access ?? 'write',
     idempotent: declared.idempotent ?? false,
-    private: declared.private ?? false,
+    private: declared.private ?? declared.readers !== undefined,
     trusted: declared.trusted ?? [],
     keepTrust: declared.keepTrust ?? false,
+    readers: declared.readers,
+    sendsTo: declared.sendsTo,
+    targets: declared.targets,
+    irreversible: declared.irreversible,
     subject: declared.subject,
     timeoutMs: declared.timeout
       ? Math.min(durationMs(declared.timeout), limits.maxToolTimeoutMs)

@@ -19,8 +19,11 @@ export interface Judge {
 function readsWithheld(selections: Selection[], question: PolicyQuestion): boolean {
   const { withheld } = question;
   if (!withheld) return false;
-  const facts = selections.flatMap(({ reads }) => Object.values(reads).flatMap((names) => [...names]));
-  return hasFloor(question) || facts.some((fact) => withheld.includes(fact.split('.')[1] as string));
+  const facts = selections.flatMap(({ reads }) => [...reads.keys()]);
+  return (
+    hasFloor(question) ||
+    facts.some((fact) => fact.startsWith('args.') && withheld.includes(fact.split('.')[1] as string))
+  );
 }
 
 export async function decide(
@@ -40,18 +43,17 @@ export async function decide(
   const facts = factsFor(selections, question);
   const lane = isQuick(selections, facts) ? engine : slowLane;
   const reports = await lane.evaluate<{ covenant: Report; capability: Report }>('sluice/layers/decision', {
-    facts: facts.facts,
-    origins: facts.origins,
+    ...facts.input,
     covenant: covenant.map(({ input }) => input),
     capability: capability.map(({ input }) => input),
   });
 
-  const verdict = verdictOf(reports.covenant, covenant, question.tool.name);
+  const verdict = verdictOf(reports.covenant, covenant, question.tool.name, facts.lapsed);
   return {
     decision: {
       covenantVersion: question.covenantVersion,
       covenant: hasFloor(question) ? await withFloor(verdict, question) : verdict,
-      capability: verdictOf(reports.capability, capability, question.tool.name),
+      capability: verdictOf(reports.capability, capability, question.tool.name, facts.lapsed),
     },
   };
 }

@@ -1,12 +1,20 @@
 // Conditions in words. Nothing here is given the call, so no phrase can quote an argument or the run's context.
-import type { Condition } from '#contracts/covenant';
+import {
+  type Condition,
+  type EarlierCall,
+  isPlural,
+  type Operand,
+  type Operator,
+  type Test,
+  testsOf,
+} from '#contracts/covenant';
 import type { Scalar } from '#contracts/json';
-import { isReference, type Operand, type Operator, type Test, testsOf } from './selection.ts';
+import { isReference } from './selection.ts';
 
 const MAX_QUOTED_LENGTH = 60;
 const MAX_LISTED = 5;
 
-const verbs: Record<Exclude<Operator, 'exists'>, [plain: string, negated: string]> = {
+const verbs: Record<Exclude<Operator, 'exists' | 'entitled'>, [plain: string, negated: string]> = {
   eq: ['is', 'is not'],
   in: ['is one of', 'is not one of'],
   gt: ['is more than', 'is at most'],
@@ -15,7 +23,11 @@ const verbs: Record<Exclude<Operator, 'exists'>, [plain: string, negated: string
   lte: ['is at most', 'is more than'],
   glob: ['matches', 'does not match'],
   origin: ['has the origin', 'does not have the origin'],
+  domain: ['is in the domain', 'is not in the domain'],
+  after: ['was', 'was not'],
 };
+
+const nouns: Record<string, string> = { readers: 'reader', targets: 'target', addresses: 'address or link' };
 
 /** Spells out the characters that could break a line, drive a terminal or reorder the text around them. */
 export function printable(text: string): string {
@@ -37,21 +49,45 @@ function quoted(constant: Scalar): string {
   return JSON.stringify(`${constant.slice(0, MAX_QUOTED_LENGTH).replace(/\p{Cs}$/u, '')}…`);
 }
 
-function operandPhrase(operator: Operator, operand: Operand): string {
-  if (isReference(operand)) return operand.$from;
-  const constants: Scalar[] = Array.isArray(operand) ? operand : [operand];
-  return listOf(constants, operator === 'origin' ? String : quoted, operator === 'in' ? ', ' : ' or ');
+function constantsOf(operand: Operand): Scalar[] {
+  return [operand].flat() as Scalar[];
 }
 
-/** Such as `args.amount is more than 0 and args.amount is at most 100`. */
-export function conditionPhrase(fact: string, condition: Condition, negated = false): string {
-  const phrases = Object.entries(condition).map(([key, operand]) => {
-    const operator = key as keyof Condition;
-    if (operator === 'not') return conditionPhrase(fact, operand, !negated);
-    if (operator === 'exists') return `${fact} is ${operand === negated ? 'missing' : 'present'}`;
-    return `${fact} ${verbs[operator][negated ? 1 : 0]} ${operandPhrase(operator, operand)}`;
+function operandPhrase(operator: Operator, operand: Operand): string {
+  if (isReference(operand)) return operand.$from;
+  if (operator === 'after') {
+    const { tool, arg } = operand as EarlierCall;
+    return `the ${arg} of a call to ${tool} that succeeded`;
+  }
+  return listOf(
+    constantsOf(operand),
+    operator === 'origin' || operator === 'domain' ? String : quoted,
+    operator === 'in' ? ', ' : ' or ',
+  );
+}
+
+function testsPhrase(subject: string, { optional: _optional, ...tests }: Condition, negated: boolean): string {
+  const phrases = Object.entries(tests).map(([key, operand]) => {
+    const operator = key as Operator | 'not';
+    if (operator === 'not') return testsPhrase(subject, operand as Condition, !negated);
+    if (operator === 'exists') return `${subject}is ${operand === negated ? 'missing' : 'present'}`;
+    if (operator === 'entitled') {
+      return `${subject}is ${operand === negated ? 'not ' : ''}entitled to the private data that the run has read`;
+    }
+    return `${subject}${verbs[operator][negated ? 1 : 0]} ${operandPhrase(operator, operand as Operand)}`;
   });
   return negated && phrases.length > 1 ? `(${phrases.join(' or ')})` : phrases.join(' and ');
+}
+
+/** One of a fact's values, such as `reader` or `address or link in args.body`. */
+export function nounOf(fact: string): string {
+  return nouns[fact] ?? fact.replace(/^addresses\./, `${nouns.addresses} in args.`);
+}
+
+/** Such as `args.amount is more than 0 and args.amount is at most 100`, or `some reader has the origin untrusted`. */
+export function conditionPhrase(fact: string, condition: Condition, quantifier: 'every' | 'some'): string {
+  if (!isPlural(fact)) return testsPhrase(`${fact} `, condition, false);
+  return `${quantifier} ${nounOf(fact)} ${testsPhrase('', condition, false)}`;
 }
 
 function typePhrase(constant: Scalar): string {
@@ -59,10 +95,13 @@ function typePhrase(constant: Scalar): string {
 }
 
 function doubtOf({ fact, operator, operand }: Test): string {
+  if (fact.startsWith('addresses')) return 'there is too much text to search for addresses, or one cannot be compared';
+  if (fact in nouns) return `the tool declares no ${fact}, or the call's are missing or cannot be compared`;
+  if (operator === 'domain') return `${fact} is missing or not one plain email address, URL or domain`;
+  if (operator === 'after') return `${fact} is missing or not one value, or the rule is newer than the run`;
   if (operator === 'origin') return `${fact} is missing, of mixed origin, or neither a value nor a list of values`;
   if (isReference(operand)) return `${fact} or ${operand.$from} is missing, or they cannot be compared`;
-  const constants: Scalar[] = Array.isArray(operand) ? operand : [operand];
-  return `${fact} is missing or not ${[...new Set(constants.map(typePhrase))].join(' or ')}`;
+  return `${fact} is missing or not ${[...new Set(constantsOf(operand).map(typePhrase))].join(' or ')}`;
 }
 
 /** Why a condition may be indeterminate, such as `args.amount is missing or not a number`. */

@@ -2,11 +2,11 @@
 // every condition that varies from call to call went the caller's way.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ReplyOf } from '#contracts/bus';
-import type { Rule } from '#contracts/covenant';
+import { type Rule, testsOf } from '#contracts/covenant';
 import type { Layer, PolicyQuestion, ProspectQuestion, Verdict } from '#contracts/policy';
 import type { Judge } from './decide.ts';
 import { factsFor } from './facts.ts';
-import { isReference, select, testsOf } from './selection.ts';
+import { isReference, select } from './selection.ts';
 import type { Report } from './verdicts.ts';
 import { isQuick } from './work.ts';
 
@@ -44,11 +44,15 @@ export async function prospects(
 
   async function verdictOn(tool: PolicyQuestion['tool'], best: Layer[]): Promise<Verdict['verdict']> {
     const selections = best.map((layer) => select(layer, tool.name));
-    const key = JSON.stringify([best === asked, tool.access, selections.map(({ rules }) => [...rules.keys()])]);
+    const key = JSON.stringify([
+      best === asked,
+      { ...tool, name: undefined },
+      selections.map(({ rules }) => [...rules.keys()]),
+    ]);
     if (!known.has(key)) {
       const facts = factsFor(selections, { tool, run, args: {} } as PolicyQuestion);
       const lane = isQuick(selections, facts) ? engine : slowLane;
-      const input = { ...facts, covenant: selections.map((selection) => selection.input), capability: [] };
+      const input = { ...facts.input, covenant: selections.map((selection) => selection.input), capability: [] };
       known.set(key, (await lane.evaluate<{ covenant: Report }>('sluice/layers/decision', input)).covenant.verdict);
     }
     return known.get(key) as Verdict['verdict'];

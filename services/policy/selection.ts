@@ -1,28 +1,31 @@
 // The part of a layer that concerns one tool, and what it needs to know about a call.
-import { type Condition, namesTool, type Reference, type Rule } from '#contracts/covenant';
+import {
+  type Condition,
+  concerns,
+  isPlural,
+  type Operand,
+  type Operator,
+  PRESET_ID,
+  type Reference,
+  type Rule,
+  type Test,
+  testsOf,
+} from '#contracts/covenant';
 import type { Layer } from '#contracts/policy';
-
-export type Operator = Exclude<keyof Condition, 'not'>;
-export type Operand = Required<Condition>[Operator];
-
-/** One operator applied to one fact. */
-export interface Test {
-  fact: string;
-  operator: Operator;
-  operand: Operand;
-}
 
 interface RuleInput {
   at: number;
   when: Record<string, Condition>;
+  /** The conditions that may be about any number of values, none included. */
+  each?: Record<string, Condition>;
   otherwise?: 'ask';
 }
 
 /** A layer as policies/layers.rego reads it. */
 type LayerInput = Pick<Layer, 'unnamed'> & Record<'deny' | 'ask' | 'allow', RuleInput[]>;
 
-/** How much of a fact is read: that it is there, its value if a scalar, its members if a list, or its origins. */
-export type Reading = 'presence' | 'value' | 'members' | 'origins';
+/** What is read of a fact: that it is there, its value if a scalar, its members if a list, or something about it. */
+export type Reading = 'presence' | 'value' | 'members' | 'origins' | 'host' | 'entitled' | 'after';
 
 export interface Selection {
   name: string;
@@ -32,39 +35,59 @@ export interface Selection {
   /** The length of `input` as JSON. */
   inputLength: number;
   tests: Test[];
-  reads: Record<Reading, Set<string>>;
+  reads: Map<string, Set<Reading>>;
+  /** The facts that some rule has under `each`. */
+  each: Set<string>;
 }
+
+const readings: Partial<Record<Operator, Reading>> = {
+  exists: 'presence',
+  origin: 'origins',
+  domain: 'host',
+  entitled: 'entitled',
+  after: 'after',
+};
 
 export function isReference(operand: Operand): operand is Reference {
   return typeof operand === 'object' && operand !== null && '$from' in operand;
 }
 
-/** Every test in a condition, negated or not. */
-export function testsOf(fact: string, { not, ...operands }: Condition): Test[] {
-  const tests = Object.entries(operands).map(([operator, operand]) => ({ fact, operator, operand }) as Test);
-  return not ? [...tests, ...testsOf(fact, not)] : tests;
-}
-
 function readsOf(tests: Test[]): Selection['reads'] {
-  const reads: Selection['reads'] = { presence: new Set(), value: new Set(), members: new Set(), origins: new Set() };
+  const reads: Selection['reads'] = new Map();
+  const read = (fact: string, reading: Reading): unknown => reads.set(fact, new Set(reads.get(fact)).add(reading));
   for (const { fact, operator, operand } of tests) {
-    reads[operator === 'exists' ? 'presence' : operator === 'origin' ? 'origins' : 'value'].add(fact);
-    if (isReference(operand)) reads[operator === 'in' ? 'members' : 'value'].add(operand.$from);
+    read(fact, readings[operator] ?? 'value');
+    if (isReference(operand)) read(operand.$from, operator === 'in' ? 'members' : 'value');
   }
   return reads;
 }
 
+function inputOf(at: number, { when = {}, otherwise }: Rule): RuleInput {
+  const input: RuleInput = { at, when: {}, otherwise };
+  for (const [fact, condition] of Object.entries(when)) {
+    const { optional, ...operators } = condition;
+    if (optional || isPlural(fact)) input.each = { ...input.each, [fact]: condition };
+    else input.when[fact] = operators;
+  }
+  return input;
+}
+
 export function select(layer: Layer, tool: string): Selection {
-  const rules = new Map<number, Rule>();
+  const concerned = [...layer.rules.entries()].filter(([, rule]) => concerns(rule, tool));
+  // A preset allows only where the covenant's own rules are silent, or its allow would make their conditions moot.
+  const isPresetAllow = ({ allow, id }: Rule): boolean => allow !== undefined && id?.startsWith(PRESET_ID) === true;
+  const hasOwnAllow = concerned.some(([, rule]) => rule.allow && !isPresetAllow(rule));
+  const rules = new Map(concerned.filter(([, rule]) => !(hasOwnAllow && isPresetAllow(rule))));
+
   const input: LayerInput = { unnamed: layer.unnamed, deny: [], ask: [], allow: [] };
   const tests: Test[] = [];
-  for (const [at, rule] of layer.rules.entries()) {
-    const effect = rule.deny ? 'deny' : rule.ask ? 'ask' : 'allow';
-    if (!namesTool(rule[effect], tool) || namesTool(rule.except, tool)) continue;
-    const { when = {}, otherwise } = rule;
-    rules.set(at, rule);
-    input[effect].push({ at, when, otherwise });
-    tests.push(...Object.entries(when).flatMap(([fact, condition]) => testsOf(fact, condition)));
+  const each = new Set<string>();
+  for (const [at, rule] of rules) {
+    const ruleInput = inputOf(at, rule);
+    input[rule.deny ? 'deny' : rule.ask ? 'ask' : 'allow'].push(ruleInput);
+    for (const fact of Object.keys(ruleInput.each ?? {})) each.add(fact);
+    tests.push(...Object.entries(rule.when ?? {}).flatMap(([fact, condition]) => testsOf(fact, condition)));
   }
-  return { name: layer.name, rules, input, inputLength: JSON.stringify(input).length, tests, reads: readsOf(tests) };
+  const inputLength = JSON.stringify(input).length;
+  return { name: layer.name, rules, input, inputLength, tests, reads: readsOf(tests), each };
 }

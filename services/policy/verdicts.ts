@@ -1,9 +1,10 @@
 // Turns what the Rego reports into a verdict that a person or a model can act on.
-import type { Condition, Rule } from '#contracts/covenant';
+import { type Condition, isPlural, type Rule } from '#contracts/covenant';
 import { limits } from '#contracts/limits';
 import type { Requirement, Verdict } from '#contracts/policy';
 import { durationMs } from '#contracts/shapes';
-import { conditionPhrase, doubtPhrase, listOf, printable } from './phrases.ts';
+import type { Facts } from './facts.ts';
+import { conditionPhrase, doubtPhrase, listOf, nounOf, printable } from './phrases.ts';
 import type { Selection } from './selection.ts';
 
 const MAX_REASONS = 3;
@@ -27,6 +28,7 @@ interface Basis {
   layer: string;
   rule: Rule;
   unmet: Unmet[];
+  lapsed: Facts['lapsed'];
 }
 
 /** The rule's own conditions, narrowed to some of their tests. */
@@ -48,16 +50,25 @@ function claimOf({ rule, unmet }: Basis, tool: string, asking: boolean): string 
   const unknown = unmet.filter(({ truth }) => truth === 'unknown');
   const doubts = clause('; ', conditionsOf(rule, unknown), doubtPhrase);
   if (rule.allow) {
-    const only = clause(' only when ', conditionsOf(rule, unmet), conditionPhrase);
+    const only = clause(' only when ', conditionsOf(rule, unmet), (...test) => conditionPhrase(...test, 'every'));
     return `allows ${tool}${asking ? ' without approval' : ''}${only}${doubts}`;
   }
-  const when = clause(' when ', Object.entries(rule.when ?? {}), conditionPhrase);
+  const when = clause(' when ', Object.entries(rule.when ?? {}), (...test) => conditionPhrase(...test, 'some'));
   return `${asking ? 'requires approval for' : 'denies'} ${tool}${when}${doubts}`;
+}
+
+/** Without this, a person who declared a field trusted could not tell why its value counts as a stranger's. */
+function lapseOf({ rule, unmet, lapsed }: Basis): string {
+  const facts = rule.allow ? unmet.map(({ fact }) => fact) : Object.keys(rule.when ?? {});
+  const fact = facts.find((name) => lapsed?.[name]);
+  if (fact === undefined) return '';
+  const value = isPlural(fact) ? `One ${nounOf(fact)}` : `The value of ${fact}`;
+  return ` ${value} came from a trusted field of ${lapsed?.[fact]}, but lost that trust because that call's own arguments were untrusted.`;
 }
 
 function reasonOf(basis: Basis, tool: string, asking: boolean): string {
   const own = basis.rule.reason?.trimEnd().replace(/(?<!\p{Sentence_Terminal})$/u, '.');
-  const sentence = `Rule ${basis.id} of ${basis.layer} ${claimOf(basis, tool, asking)}.`;
+  const sentence = `Rule ${basis.id} of ${basis.layer} ${claimOf(basis, tool, asking)}.${lapseOf(basis)}`;
   return printable(own ? `${own} ${sentence}` : sentence);
 }
 
@@ -79,11 +90,16 @@ function unruled(verdict: 'allow' | 'deny', reason: string): Verdict {
   return { verdict, reason: printable(reason), requirements: [] };
 }
 
-export function verdictOf({ verdict, rulings }: Report, selections: Selection[], tool: string): Verdict {
+export function verdictOf(
+  { verdict, rulings }: Report,
+  selections: Selection[],
+  tool: string,
+  lapsed?: Facts['lapsed'],
+): Verdict {
   const layers = selections.flatMap(({ name, rules }, index) => {
     const bases = rulings[index]?.map(({ at, unmet }): Basis => {
       const rule = rules.get(at) as Rule;
-      return { id: rule.id ?? `rules[${at}]`, layer: name, rule, unmet };
+      return { id: rule.id ?? `rules[${at}]`, layer: name, rule, unmet, lapsed };
     });
     return bases ? [{ name, bases }] : [];
   });

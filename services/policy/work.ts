@@ -8,6 +8,7 @@ import { isReference, type Selection } from './selection.ts';
 const MAX_QUICK_WORK = 400_000;
 const PER_RULE_CHARACTER = 16;
 const PER_LIST_MEMBER = 64;
+const PER_MEMBER_TEST = 2048;
 const PER_EXPRESSION = 4096;
 const PER_STATE_BYTE = 16;
 
@@ -23,14 +24,18 @@ function patternWork(pattern: string, textLength: number): number {
   return PER_EXPRESSION + textLength + PER_STATE_BYTE * bytes * Math.min(textLength, bytes ** 3);
 }
 
-function* workOf(selections: Selection[], { facts }: Facts): Generator<number> {
+function* workOf(selections: Selection[], { input: { facts, members } }: Facts): Generator<number> {
   yield sizeOf(Object.values(facts));
   for (const { inputLength, tests } of selections) {
     yield inputLength * PER_RULE_CHARACTER;
     for (const { fact, operator, operand } of tests) {
-      if (isReference(operand)) yield sizeOf(facts[operand.$from]);
-      if (operator !== 'glob') continue;
-      for (const pattern of [operand].flat()) yield patternWork(pattern as string, sizeOf(facts[fact]));
+      const names = members?.[fact];
+      if (names) yield names.length * (PER_MEMBER_TEST + sizeOf(operand as Json));
+      for (const name of names ?? [fact]) {
+        if (isReference(operand)) yield sizeOf(facts[operand.$from]);
+        if (operator !== 'glob') continue;
+        for (const pattern of [operand].flat()) yield patternWork(pattern as string, sizeOf(facts[name]));
+      }
     }
   }
 }

@@ -8,7 +8,7 @@ import { SYSTEM } from '#contracts/tokens';
 import { randomNonce } from '#infra/keys/cipher';
 import { isRevoked } from '../gate/1-authentication.ts';
 import { type Fate, settleHolds } from '../gate/meters.ts';
-import { trust } from '../gate/origins.ts';
+import { keepNotes, noteLapse, trust } from '../gate/origins.ts';
 import { recordedCallOf } from '../gate/proposal.ts';
 import { type Admitted, attemptOf } from '../gate/verdicts.ts';
 import { sealIfDrained } from '../runs/stop.ts';
@@ -59,6 +59,15 @@ function fateOf({ state, error }: Outcome): Fate {
   return error?.code === 'not_sent' ? 'unsent' : error?.code === 'upstream_refused' ? 'refused' : 'made';
 }
 
+function noteSuccess(state: TenantState, { runId }: EffectRow, { notes }: Flight): void {
+  if (notes)
+    keepNotes(
+      state,
+      state.runs.get(runId),
+      notes.map((id) => ({ id })),
+    );
+}
+
 /** Labels and trusted values are committed with the outcome, so before any byte of it can reach an agent. */
 function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: Report): EffectRow['labels'] {
   const run = state.runs.get(effect.runId);
@@ -68,7 +77,9 @@ function absorb(state: TenantState, effect: EffectRow, flight: Flight, report: R
       effect.labels?.private || report.private || (flight.private && (report.result !== undefined || report.untrusted)),
   };
   if (flight.trusting) trust(state, run, report.trusted);
-  raiseLabels(state, run, labels);
+  else noteLapse(state, run, report.trusted, effect.tool);
+  if (report.state === 'SUCCEEDED') noteSuccess(state, effect, flight);
+  raiseLabels(state, run, labels, report.audience);
   return labels;
 }
 
@@ -187,6 +198,7 @@ export function resolve(
     { type: 'effect.resolved', ...about(effect), actor, state: resolved, payloadHash: payload.hash },
     payload,
   );
+  if (resolved === 'SUCCEEDED') noteSuccess(state, effect, effect.flight);
   const holds = settleHolds(state, effect.flight.holds, resolved === 'FAILED' ? 'refused' : 'made', {});
   const flight = resolved === 'FAILED' ? { ...effect.flight, holds } : undefined;
   return state.effects.update(effect.id, { state: resolved, resolvedBy: actor, flight });

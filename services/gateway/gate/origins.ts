@@ -1,11 +1,13 @@
 // Where each argument came from. The gate works this out from what it saw itself, and never takes an agent's word.
 import type { Origin } from '#contracts/covenant';
+import type { Findings } from '#contracts/findings';
 import { type Json, type JsonObject, type Scalar, scalarsOf } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Origins } from '#contracts/policy';
 import { briefOf } from '../runs/brief.ts';
+import { isSealed } from '../runs/kernel.ts';
 import { rootOf, treeOf, updateTree } from '../runs/tree.ts';
-import type { RunRow } from '../state/rows.ts';
+import type { Rows, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { wroteValue } from './request-text.ts';
 
@@ -23,14 +25,38 @@ function valuesOf(context: JsonObject): Set<string> {
   return contextValues.get(context) as Set<string>;
 }
 
-function trustedId(state: TenantState, run: RunRow, value: string | number): string {
-  return `${run.lineage[0]}/${state.key.hash('values', `${value}`).slice(0, 32)}`;
+/** What is noted about a value: that it is trusted, that it lost its trust, or that a call succeeded for it. */
+export function noteId(state: TenantState, run: RunRow, value: string | number, note = ''): string {
+  return `${run.lineage[0]}/${state.key.hash('values', `${value}`).slice(0, 32)}${note}`;
+}
+
+const LAPSED = '/lapsed';
+
+/** Notes last until the run tree seals. */
+export function keepNotes(state: TenantState, run: RunRow, notes: Rows['trusted_values'][]): void {
+  if (notes.length === 0 || isSealed(rootOf(state, run).state)) return;
+  if (!treeOf(state, run).hasTrustedValues) updateTree(state, run, { hasTrustedValues: true });
+  for (const note of notes) state.tables.trusted_values.put(note);
 }
 
 /** Notes values from a result's trusted fields, for the whole run tree. */
 export function trust(state: TenantState, run: RunRow, values: Scalar[]): void {
-  if (values.length > 0 && !treeOf(state, run).hasTrustedValues) updateTree(state, run, { hasTrustedValues: true });
-  for (const value of values.filter(isTraceable)) state.tables.trusted_values.put({ id: trustedId(state, run, value) });
+  keepNotes(
+    state,
+    run,
+    values.filter(isTraceable).map((value) => ({ id: noteId(state, run, value) })),
+  );
+}
+
+/** Notes values that would have been trusted had the call's arguments been, only so that a reason can say so. */
+export function noteLapse(state: TenantState, run: RunRow, values: Scalar[], tool: string): void {
+  if (values.length === 0) return;
+  if (!treeOf(state, run).hasLapsedValues) updateTree(state, run, { hasLapsedValues: true });
+  keepNotes(
+    state,
+    run,
+    values.filter(isTraceable).map((value) => ({ id: noteId(state, run, value, LAPSED), tool })),
+  );
 }
 
 /** Replaces each of the first values with `origin(value)`. A branch that reaches past those is untrusted as a whole. */
@@ -50,29 +76,67 @@ function mirror(args: JsonObject, origin: (value: string | number) => Origin): O
   return visit(args);
 }
 
-export function traceOrigins(state: TenantState, run: RunRow, args: JsonObject): Origins {
-  const { requestSeqs, hasTrustedValues } = treeOf(state, run);
-  const { request, vouched, context } = briefOf(state, rootOf(state, run));
-  const turns = state.documents(requestSeqs, ({ text }): { text: string } => JSON.parse(text));
-  const written = [...(vouched ? [request] : []), ...turns.map(({ text }) => text)];
-  const { trusted_values: trusted } = state.tables;
+/** What people have written to a run tree. */
+export function writingsOf(state: TenantState, run: RunRow): string[] {
+  const brief = briefOf(state, rootOf(state, run));
+  const turns = state.documents(treeOf(state, run).requestSeqs, ({ text }): { text: string } => JSON.parse(text));
+  return [...(brief.vouched ? [brief.request] : []), ...turns.map(({ text }) => text)];
+}
 
-  if (hasTrustedValues) {
-    mirror(args, (value) => {
-      trusted.want(trustedId(state, run, value));
-      return 'untrusted';
-    });
-  }
+/** Asks ahead for what `isTrusted` and `lapseOf` will read, so that one read serves many values. */
+export function wantNotes(state: TenantState, run: RunRow, value: string | number): void {
+  const { hasTrustedValues, hasLapsedValues } = treeOf(state, run);
+  if (hasTrustedValues) state.tables.trusted_values.want(noteId(state, run, value));
+  if (hasLapsedValues) state.tables.trusted_values.want(noteId(state, run, value, LAPSED));
+}
+
+export function isTrusted(state: TenantState, run: RunRow, value: string | number): boolean {
+  const { context } = briefOf(state, rootOf(state, run));
+  if (context !== undefined && valuesOf(context).has(`${value}`)) return true;
+  return (
+    treeOf(state, run).hasTrustedValues && state.tables.trusted_values.find(noteId(state, run, value)) !== undefined
+  );
+}
+
+/** The tool in whose trusted field an untrusted value lost its trust. */
+export function lapseOf(state: TenantState, run: RunRow, value: string | number): string | undefined {
+  if (!treeOf(state, run).hasLapsedValues) return undefined;
+  return state.tables.trusted_values.find(noteId(state, run, value, LAPSED))?.tool;
+}
+
+/** The values that a walk of the arguments has room for. */
+function tracedValuesOf(args: JsonObject): (string | number)[] {
+  const values = new Set<string | number>();
+  mirror(args, (value) => {
+    values.add(value);
+    return 'untrusted';
+  });
+  return [...values];
+}
+
+export function traceOrigins(state: TenantState, run: RunRow, args: JsonObject): Origins {
+  const written = writingsOf(state, run);
+  if (treeOf(state, run).hasTrustedValues) for (const value of tracedValuesOf(args)) wantNotes(state, run, value);
   let searchable = limits.searchedCharactersPerCall;
   const isWritten = (value: string | number): boolean =>
     written.some((text) => {
       searchable -= text.length;
       return searchable >= 0 && wroteValue(text, value);
     });
-  const isTrusted = (value: string | number): boolean =>
-    (context !== undefined && valuesOf(context).has(`${value}`)) ||
-    (hasTrustedValues && trusted.find(trustedId(state, run, value)) !== undefined);
-  return mirror(args, (value) => (isWritten(value) ? 'request' : isTrusted(value) ? 'trusted' : 'untrusted'));
+  return mirror(args, (value) =>
+    isWritten(value) ? 'request' : isTrusted(state, run, value) ? 'trusted' : 'untrusted',
+  );
+}
+
+export function lapsesIn(state: TenantState, run: RunRow, args: JsonObject): Findings['lapsed'] {
+  if (!treeOf(state, run).hasLapsedValues) return undefined;
+  const values = tracedValuesOf(args).filter((value) => `${value}`.length <= limits.foundValueLength);
+  for (const value of values) wantNotes(state, run, value);
+  const lapsed = values.flatMap((value) => {
+    const tool = lapseOf(state, run, value);
+    return tool === undefined || isTrusted(state, run, value) ? [] : [{ value, tool }];
+  });
+  return lapsed.length > 0 ? lapsed : undefined;
 }
 
 export function hasUntrusted(origins: Origins): boolean {

@@ -10,9 +10,12 @@ import type { TenantState } from '../state/tenant-state.ts';
 import { type CatalogTool, catalogOf, connectorOf } from '../tenants/catalog.ts';
 import { covenantOf, subjectHashOf } from '../tenants/configuration.ts';
 import type { CheckResult } from '../tenants/slow-checks.ts';
+import { notesOfCall } from './earlier.ts';
+import { toldOf } from './findings.ts';
 import { type Charge, chargeOf, type Unmeasurable } from './meters.ts';
+import { type Needs, needsOf } from './needs.ts';
 import { traceOrigins } from './origins.ts';
-import { type PolicyReply, type Proposal, type RecordedCall, recordCall } from './proposal.ts';
+import { type PolicyReply, type Proposal, type RecordedCall, recordCall, type Told } from './proposal.ts';
 import { type Restrictions, systemRestrictions } from './restrictions.ts';
 
 /** What a pass may have to ask of other services and threads. */
@@ -36,6 +39,7 @@ export class Pass {
   #tool: CatalogTool | undefined;
   #charges: (Charge | Unmeasurable)[] | undefined;
   #layered: Restrictions[] | undefined;
+  #recorded: RecordedCall | undefined;
   #reply: PolicyReply | undefined;
 
   constructor(state: TenantState, proposal: Proposal, runId: string, outside: Outside, grant?: ApprovalRow) {
@@ -97,15 +101,19 @@ export class Pass {
     const { args, argsText } = proposal;
     if (this.grant) return proposal.recorded as RecordedCall;
     if (!this.#tool) return recordCall(args, argsText, 'untrusted');
-    if (proposal.tracedIn !== state) {
-      proposal.recorded = recordCall(
-        args,
-        argsText,
-        this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args),
-      );
-    }
+    if (this.#recorded) return this.#recorded;
+    const before = proposal.tracedIn === state ? proposal.recorded : undefined;
+    const origins = before?.origins ?? (this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args));
+    const { told, toldText } = toldOf(state, this.run, { tool: this.#tool, args, origins }, this.#needs);
+    this.#recorded = before?.toldText === toldText ? before : recordCall(args, argsText, origins, told, toldText);
+    proposal.recorded = this.#recorded;
     proposal.tracedIn = state;
-    return proposal.recorded as RecordedCall;
+    return this.#recorded;
+  }
+
+  /** What to note if the call succeeds, for the rules that ask what came before another. */
+  get notes(): string[] | undefined {
+    return notesOfCall(this.state, this.run, this.proposal.args, this.#needs);
   }
 
   /** Whom the call is about, as a keyed hash. */
@@ -139,19 +147,24 @@ export class Pass {
   /** Asks again only if what the last reply rested on has changed. */
   askPolicy(): PolicyReply {
     const { state, run, tool, labels } = this;
-    const { args, origins, originsText } = this.recorded;
+    const { recorded } = this;
+    const { args, origins, originsText } = recorded;
+    const { told, toldText } = this.grant ? toldOf(state, run, { tool, ...recorded }, this.#needs) : recorded;
+    const { tool: toolFacts, model, findings } = told as Told;
     const { covenantVersion } = state.head;
     const [covenant, ...capabilities] = this.#restrictions as [Restrictions, ...Restrictions[]];
     const { context = {} } = briefOf(state, rootOf(state, run));
 
     this.#reply = this.proposal.reply.get(
-      [run.id, covenantVersion, labels.tainted, labels.private, tool.hash, originsText, ...covenant.digests],
+      [run.id, covenantVersion, labels.tainted, labels.private, tool.hash, originsText, toldText, ...covenant.digests],
       () =>
         this.#outside.decide(
           {
-            tool: { name: tool.name, kind: tool.route.kind, access: tool.route.access },
+            tool: toolFacts,
+            model,
             args,
             origins,
+            findings,
             run: { owner: run.owner, context, tainted: labels.tainted, private: labels.private },
             covenantVersion,
             covenant: covenant.digests,
@@ -171,6 +184,10 @@ export class Pass {
   /** What every layer that asks requires. Empty if the call needs no person. */
   get requirements(): Requirement[] {
     return [...this.decision.covenant.requirements, ...this.decision.capability.requirements];
+  }
+
+  get #needs(): (Needs | undefined)[] {
+    return this.#restrictions.map((restrictions) => needsOf(restrictions, this.tool));
   }
 
   /** The covenant's, and then each capability's from the root down: a child's is its parent's layers plus one. */

@@ -1,6 +1,6 @@
 import { canonical, type JsonObject, sha256 } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import type { Origins, PolicyDecision } from '#contracts/policy';
+import type { Origins, PolicyDecision, PolicyQuestion } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { randomNonce } from '#infra/keys/cipher';
 import type { Credential } from '../access/credential.ts';
@@ -10,17 +10,30 @@ import { Remembered } from '../state/suspension.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { CheckResult } from '../tenants/slow-checks.ts';
 
-/** The payload of an effect's first event: its arguments, and what policy was told of where they came from. */
+/** What else policy is told of a call itself. The labels are in the call's event, and the rest in its run's brief. */
+export type Told = Pick<PolicyQuestion, 'tool' | 'model' | 'findings'>;
+
+/** The payload of an effect's first event: its arguments, and all that policy was told of them. */
 export interface RecordedCall {
   args: JsonObject;
   origins: Origins;
   originsText: string;
+  /** Absent if the call named no tool of the tenant's. */
+  told?: Told;
+  toldText?: string;
   payload: HashedPayload;
 }
 
-export function recordCall(args: JsonObject, argsText: string, origins: Origins): RecordedCall {
+export function recordCall(
+  args: JsonObject,
+  argsText: string,
+  origins: Origins,
+  told?: Told,
+  toldText?: string,
+): RecordedCall {
   const originsText = JSON.stringify(origins);
-  return { args, origins, originsText, payload: newPayload(`{"args":${argsText},"origins":${originsText}}`) };
+  const payload = newPayload(`{"args":${argsText},"origins":${originsText}${toldText ? `,"told":${toldText}` : ''}}`);
+  return { args, origins, originsText, told, toldText, payload };
 }
 
 export function recordedCallOf(state: TenantState, effect: EffectRow): RecordedCall {
@@ -30,8 +43,8 @@ export function recordedCallOf(state: TenantState, effect: EffectRow): RecordedC
 /** None if it was erased. */
 export function findRecordedCall(state: TenantState, effect: EffectRow): RecordedCall | undefined {
   return state.findDocument(effect.seq, (payload: Payload) => {
-    const { args, origins } = JSON.parse(payload.text);
-    return { args, origins, originsText: JSON.stringify(origins), payload: hashed(payload) };
+    const { args, origins, told } = JSON.parse(payload.text);
+    return { args, origins, originsText: JSON.stringify(origins), told, payload: hashed(payload) };
   });
 }
 

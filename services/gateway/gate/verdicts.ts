@@ -200,6 +200,7 @@ export function admit(pass: Pass, leaseMs: number, allowanceId?: string): Effect
     idempotent,
     private: tool.private,
     trusting: tool.keepTrust || !hasUntrusted(recorded.origins),
+    notes: pass.notes,
   };
   state.runs.update(run.id, { inFlight: [...run.inFlight, proposal.effectId] });
   wake(state, run.id, flight.leaseEnd);

@@ -7,6 +7,7 @@ import type { ProspectQuestion } from '#contracts/policy';
 import { notFound } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
 import { type Caller, coversConnector, isAgent } from '../access/credential.ts';
+import { toolFactsOf } from '../gate/needs.ts';
 import { briefOf } from '../runs/brief.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { type Catalog, type CatalogTool, catalogOf } from '../tenants/catalog.ts';
@@ -55,7 +56,7 @@ export function toolOperations(needs: CallNeeds & { bus: Bus; discovery: Discove
     const known = offers.get(key);
     if (known) return known;
     const all = [...catalog.tools.values()];
-    const tools = all.map(({ name, route: { kind, access } }) => ({ name, kind, access }));
+    const tools = all.map(toolFactsOf);
     const options = { timeoutMs: mcpLimits.listingTimeoutMs };
     const { verdicts } = await bus.call('policy.prospects', { ...standing, tools }, options);
     const offered = all.flatMap((tool, at) => (verdicts[at] === 'deny' ? [] : viewOf(tool, verdicts[at] === 'ask')));

@@ -1,8 +1,10 @@
 // What a run shares with its ancestors and descendants.
+import type { Audience } from '#contracts/dispatch';
 import type { Labels } from '#contracts/policy';
 import type { RunRow, RunTree } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { sharePrivacy } from '../workspaces/privacy.ts';
+import { narrowed } from './audience.ts';
 import { isOpen } from './kernel.ts';
 
 export function rootOf(state: TenantState, run: RunRow): RunRow {
@@ -17,9 +19,14 @@ export function updateTree(state: TenantState, run: RunRow, changes: Partial<Run
   state.runs.update(run.lineage[0], { tree: { ...treeOf(state, run), ...changes } });
 }
 
-/** Labels only rise. */
-export function raiseLabels(state: TenantState, run: RunRow, raised: Partial<Labels>): void {
-  const before = treeOf(state, run).labels;
+/** Labels only rise. `audience` is who could already read what makes the run private, if that is known. */
+export function raiseLabels(state: TenantState, run: RunRow, raised: Partial<Labels>, audience?: Audience): void {
+  const tree = treeOf(state, run);
+  const before = tree.labels;
+  // A project may hold what other runs have read, and nothing says who may read that.
+  if (raised.private && (audience || tree.circles) && rootOf(state, run).project === undefined) {
+    updateTree(state, run, { circles: narrowed(state, tree, audience) });
+  }
   const labels = {
     tainted: before.tainted || raised.tainted === true,
     private: sharePrivacy(state, rootOf(state, run), before.private || raised.private === true),

@@ -75,7 +75,11 @@ export interface RunTree {
   messages: number;
   /** The later turns that a person wrote. */
   requestSeqs: number[];
+  /** Whether anything is noted about values, and whether that includes some that lost their trust. */
   hasTrustedValues: boolean;
+  hasLapsedValues?: boolean;
+  /** Who may read its private data: those who are in every circle. `named` has keyed hashes. Absent if nobody may. */
+  circles?: { domains: string[]; named: string[] }[];
   /** How much of its denied calls has been kept. */
   deniedBytes: number;
   /** Those that may still be in force. */
@@ -136,6 +140,8 @@ export interface Flight {
   private: boolean;
   /** Whether the result's trusted fields keep their trust. */
   trusting: boolean;
+  /** What to note if it succeeds, for rules with an `after`. */
+  notes?: string[];
 }
 
 export interface Vote extends Pick<Credential, 'subject' | 'roles' | 'tokenId' | 'issuedAt'> {
@@ -173,7 +179,8 @@ export interface Rows {
   accounts: { id: string; runId: string; reopened?: true; connection?: Connection; seq?: number };
   /** `token/ID` or `subject/NAME`: tokens issued at or before `at` are void. */
   revocations: { id: string; at: number };
-  trusted_values: { id: string };
+  /** What a run tree has noted about a value, by a keyed hash. `tool` is where it lost its trust. */
+  trusted_values: { id: string; tool?: string };
   /** A project that a private run has worked in, by a keyed hash of its owner and name. */
   projects: { id: string };
   repeats: RepeatRow;

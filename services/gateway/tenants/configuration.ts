@@ -3,6 +3,7 @@
 import type { Models } from '#contracts/connectors/model';
 import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
+import { withPresetRules } from '#contracts/presets';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
 import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -44,7 +45,10 @@ export function connectorsOf({ file, reach, base }: Configuration): DescribeRequ
 }
 
 export function termsOf({ file, base }: Configuration): Terms {
-  return { ...file.covenant, template: base && { name: base.name, ...base.covenant } };
+  return {
+    ...withPresetRules(file.covenant),
+    template: base && { name: base.name, ...withPresetRules(base.covenant) },
+  };
 }
 
 export function configurationOf(state: TenantState): Configuration {
