@@ -36,7 +36,7 @@ const payloadAt = Type.Optional(Count);
 
 export const SealedState = Choice(['COMPLETED', 'FAILED', 'CANCELLED']);
 export const RunKind = Choice(['opened', 'child', 'standing', 'connection', 'system']);
-export const StopReason = Choice(['finished', 'idle', 'expired', 'limit', 'parent']);
+export const StopReason = Choice(['finished', 'idle', 'expired', 'limit', 'parent', 'refuted', 'unchecked']);
 export type StopReason = Static<typeof StopReason>;
 
 export const EvidenceEvent = Tagged('type', [
@@ -66,6 +66,8 @@ export const EvidenceEvent = Tagged('type', [
     owner: Type.String(),
     parentId: Type.Optional(Id),
     expiresAt: Timestamp,
+    /** It has checks, and so completes only if it is confirmed. */
+    checked: Type.Optional(Type.Literal(true)),
     payloadHash,
   }),
   Event('run.message_added', { runId, actor, payloadHash }),

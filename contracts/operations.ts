@@ -5,7 +5,6 @@ import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
-import { checkOperations } from './operations/checks.ts';
 import { covenantOperations } from './operations/covenant.ts';
 import { effectOperations } from './operations/effects.ts';
 import { erasureOperations } from './operations/erasures.ts';
@@ -47,7 +46,6 @@ export const operations = {
   ...modelOperations,
   ...agentOperations,
   ...planOperations,
-  ...checkOperations,
   ...evalOperations,
   ...answerOperations,
   ...memoryOperations,

@@ -1,6 +1,7 @@
 // The projection model: what a client is shown. A field that a viewer may not see is absent.
 import Type, { type Static } from 'typebox';
 import { allowanceTerms } from './allowances.ts';
+import { Ruling, RunVerdict } from './checks.ts';
 import { Access } from './connectors/tool-settings.ts';
 import { Capability } from './covenant.ts';
 import { EffectError, Progress } from './dispatch.ts';
@@ -49,6 +50,9 @@ export const RunView = Strict({
   ...Capability.properties,
   context: Type.Optional(AnyObject),
   output: Type.Optional(AnyJson),
+  /** Of its last answer, once it has given one. */
+  verdict: Type.Optional(RunVerdict),
+  ruling: Type.Optional(Ruling),
   stopReason: Type.Optional(StopReason),
   openedAt: Timestamp,
   expiresAt: Timestamp,

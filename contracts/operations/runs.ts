@@ -1,4 +1,5 @@
 import Type from 'typebox';
+import { Claim, RunChecks } from '../checks.ts';
 import { Capability } from '../covenant.ts';
 import { AnyJson, AnyObject, Count, Id, Label, Name, Nothing, Page, Strict, Timestamp } from '../shapes.ts';
 import { IssuedToken } from '../tokens.ts';
@@ -19,6 +20,7 @@ export const runOperations = {
     body: Strict({
       request: Type.String(),
       ...Capability.properties,
+      checks: Type.Optional(RunChecks),
       expiresAt: Type.Optional(Timestamp),
       onBehalfOf: Type.Optional(Label),
       context: Type.Optional(AnyObject),
@@ -64,18 +66,24 @@ export const runOperations = {
     body: Strict({
       ...Capability.properties,
       request: Type.Optional(Type.String()),
+      checks: Type.Optional(RunChecks),
       expiresAt: Type.Optional(Timestamp),
     }),
     status: 201,
     response: RunWithToken,
   },
   finishRun: {
-    summary: 'Say that the agent is done',
+    summary: 'Say that the agent is done, and have its answer judged',
     method: 'POST',
     path: '/v1/agent-runs/:runId/finish',
     action: 'run.finish',
     params: ofRun,
-    body: Strict({ output: Type.Optional(AnyJson) }),
+    body: Strict({
+      output: Type.Optional(AnyJson),
+      cites: Type.Optional(Claim.properties.cites),
+      /** Which answer this is, from 1. One that has been judged is told the same again, and uses no further attempt. */
+      attempt: Type.Optional(Type.Integer({ minimum: 1 })),
+    }),
     response: RunView,
   },
   addMessage: {

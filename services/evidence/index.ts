@@ -4,6 +4,7 @@ import { PLATFORM } from '#infra/database/database';
 import { masterKeysOf } from '#infra/keys/in-use';
 import type { Ground, RunningService } from '#infra/service';
 import { Folder } from './folder.ts';
+import { judge } from './judge/judge.ts';
 import { consistencyPath, inclusionPath } from './proof/paths.ts';
 import { attestationText, originOf } from './proof/statements.ts';
 import { Prover } from './prover.ts';
@@ -53,6 +54,7 @@ export async function startEvidence(ground: Ground): Promise<RunningService> {
       return { attestation: signer.sign(attestationText(originOf(tenant), digest)) };
     },
 
+    'evidence.judge': (docket) => judge(db, docket),
     'evidence.next-key': async ({ tenant }) => signers.offer(tenant, (await folder.checkpoint(tenant)).key),
     'evidence.master-keys': () => masterKeysOf((text) => db.query(PLATFORM, text)),
   });

@@ -1,5 +1,6 @@
 // What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here.
 // Each function returns undefined when the viewer may not know that the thing exists.
+import type { Ruling } from '#contracts/checks';
 import type { EvidenceEvent } from '#contracts/events';
 import { type Json, type JsonObject, RawJson } from '#contracts/json';
 import type { Labels } from '#contracts/policy';
@@ -38,7 +39,7 @@ export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow)
 export function projectRun(
   viewer: Caller,
   run: RunRow,
-  parts: { brief?: Brief; labels: Labels; output?: Json },
+  parts: { brief?: Brief; labels: Labels; output?: Json; ruling?: Ruling },
 ): RunView | undefined {
   if (!reaches(viewer, run)) return undefined;
   const { request = '', tools, rules, limits, context } = parts.brief ?? {};
@@ -59,6 +60,8 @@ export function projectRun(
     limits,
     context: seesContext ? context : undefined,
     output: seesResults(viewer, run) ? parts.output : undefined,
+    verdict: run.judgements?.at(-1)?.verdict ?? (run.stopReason ? 'unchecked' : undefined),
+    ruling: seesResults(viewer, run) ? parts.ruling : undefined,
     stopReason: run.stopReason,
     openedAt: time(run.openedAt),
     expiresAt: time(run.expiresAt),

@@ -3,6 +3,7 @@ import type { AllowanceView, ApprovalView, RunView } from '#contracts/views';
 import { type Caller, reaches } from './access/credential.ts';
 import { allowanceIdOf, isInForce } from './approvals/allowances.ts';
 import { standingVotes } from './approvals/quorum.ts';
+import { decodeRuling } from './checks/standing.ts';
 import type { Landing } from './effects/dispatcher.ts';
 import { type Answer, decodeAnswer } from './effects/outcome-payload.ts';
 import { findRecordedCall } from './gate/proposal.ts';
@@ -20,7 +21,9 @@ export function viewRun(state: TenantState, viewer: Caller, id: string): RunView
     run.outputSeq === undefined
       ? undefined
       : state.findDocument(run.outputSeq, ({ text }): Pick<RunView, 'output'> => JSON.parse(text));
+  const judged = run.judgements?.at(-1);
   return projectRun(viewer, run, {
+    ruling: judged && state.findDocument(judged.seq, decodeRuling),
     brief: findBrief(state, run),
     labels: treeOf(state, run).labels,
     output: ending?.output,

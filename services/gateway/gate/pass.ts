@@ -16,7 +16,8 @@ import { type Charge, chargeOf, type Unmeasurable } from './meters.ts';
 import { type Needs, needsOf } from './needs.ts';
 import { traceOrigins } from './origins.ts';
 import { type PolicyReply, type Proposal, type RecordedCall, recordCall, type Told } from './proposal.ts';
-import { type Restrictions, systemRestrictions } from './restrictions.ts';
+import type { Restrictions } from './restrictions.ts';
+import { systemRestrictions } from './system-restrictions.ts';
 
 /** What a pass may have to ask of other services and threads. */
 export interface Outside {
@@ -63,7 +64,8 @@ export class Pass {
     const { state, proposal } = this;
     const connector = connectorOf(proposal.tool);
     const catalog = catalogOf(state, connector);
-    const lists = this.run.kind === 'system' && catalog?.lister?.name === proposal.tool;
+    const lists =
+      this.run.kind === 'system' && this.run.lineage.length === 1 && catalog?.lister?.name === proposal.tool;
     this.#tool = lists ? catalog.lister : catalog?.tools.get(proposal.tool);
     // A call to a tool that is held or has gone is a reason to look again, though it does not wait for that.
     if (this.#tool || !catalog || (catalog.ready && !catalog.awaited.has(proposal.tool))) return this.#tool;
@@ -192,8 +194,9 @@ export class Pass {
 
   /** The covenant's, and then each capability's from the root down: a child's is its parent's layers plus one. */
   get #restrictions(): Restrictions[] {
+    if (this.run.kind === 'system') this.#layered ??= systemRestrictions(this.state, this.run, this.proposal.tool);
     this.#layered ??= [
-      this.run.kind === 'system' ? systemRestrictions : covenantOf(this.state).restrictions,
+      covenantOf(this.state).restrictions,
       ...this.state.runs.getAll(this.run.lineage).map((run) => briefOf(this.state, run).restrictions),
     ];
     return this.#layered;

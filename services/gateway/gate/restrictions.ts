@@ -42,7 +42,7 @@ function metered(limits: Limit[] = [], holder: { runId?: string; template?: true
   });
 }
 
-function restrictions(layers: Layer[], limits: MeteredLimit[]): Restrictions {
+export function restrictions(layers: Layer[], limits: MeteredLimit[]): Restrictions {
   const byTool = new Map<string, MeteredLimit[]>();
   const byDigest = Object.fromEntries(layers.map((layer) => [digestOf(layer), layer]));
   return {
@@ -85,9 +85,3 @@ export function restrictionsOfCapability(
     metered(limits, { runId }),
   );
 }
-
-/** Stands in for the covenant in Sluice's own runs, whose capability names the one tool that they need. */
-export const systemRestrictions = restrictions(
-  [{ name: 'the system job', rules: [{ id: 'system', allow: '*' }], unnamed: 'deny' }],
-  [],
-);

@@ -8,6 +8,7 @@ import { Problem } from '#contracts/problems';
 import { SYSTEM } from '#contracts/tokens';
 import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
+import { noteWrite } from '../checks/standing.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
 import { deadlineOf, findClosed, rootOf, treeOf, updateTree, wake } from '../runs/tree.ts';
@@ -204,6 +205,7 @@ export function admit(pass: Pass, leaseMs: number, allowanceId?: string): Effect
   };
   state.runs.update(run.id, { inFlight: [...run.inFlight, proposal.effectId] });
   wake(state, run.id, flight.leaseEnd);
+  if (flight.write) noteWrite(state, run);
 
   const proposer = idempotent ? proposal.proposer : undefined;
   const rule = pass.requirements[0]?.rule ?? pass.decision.covenant.rule;

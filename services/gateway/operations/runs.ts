@@ -7,6 +7,7 @@ import type { RunView } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
 import { type Caller, isAgent, reaches } from '../access/credential.ts';
+import { askedChecks } from '../checks/asked.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
 import { briefOf } from '../runs/brief.ts';
@@ -16,7 +17,6 @@ import { deriveRun, newRunId, openRun, runIdOf } from '../runs/open.ts';
 import { stopRun } from '../runs/stop.ts';
 import { rootOf } from '../runs/tree.ts';
 
-import { newPayload } from '../state/payload.ts';
 import type { Reader } from '../state/reader.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -42,7 +42,7 @@ export function visibleRun(state: TenantState, caller: Caller, runId: string): R
   return run;
 }
 
-function shown(state: TenantState, caller: Caller, runId: string): RunView {
+export function shown(state: TenantState, caller: Caller, runId: string): RunView {
   return viewRun(state, caller, visibleRun(state, caller, runId).id) as RunView;
 }
 
@@ -100,7 +100,12 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
         if (earlier) requireWithinVisit(state, caller, earlier);
         else {
           requireActive(state);
-          const brief = { ...asked, vouched: isOwnWords(caller, vouch), guestTools: caller.visit?.tools };
+          const brief = {
+            ...asked,
+            ...askedChecks(state, caller, body),
+            vouched: isOwnWords(caller, vouch),
+            guestTools: caller.visit?.tools,
+          };
           openRun(state, {
             id,
             kind: 'opened',
@@ -127,7 +132,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
         deriveRun(state, parent, caller.subject, {
           id,
           expiresAt: expiryOf(state.now, expiresAt),
-          brief: { ...capability, request, vouched: false },
+          brief: { ...capability, ...askedChecks(state, caller, capability), request, vouched: false },
         });
         return { ...shown(state, caller, id), token };
       });
@@ -144,18 +149,6 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
         viewRun,
       );
     },
-
-    finishRun: (caller, { params: { runId }, body }) =>
-      caller.step((state) => {
-        // Finishing would give an account a fresh run, with fresh limits and labels.
-        const { kind } = visibleRun(state, caller, runId);
-        if ((kind === 'standing' || kind === 'connection') && isAgent(caller)) {
-          throw new Problem('forbidden', 'An agent cannot finish its standing run.');
-        }
-        const output = body.output === undefined ? undefined : newPayload(canonical(body));
-        stopRun(state, runId, { signal: 'finish', reason: 'finished', actor: caller.subject, output });
-        return shown(state, caller, runId);
-      }),
 
     async cancelRun(caller, { params: { runId } }) {
       const step = (state: TenantState): { inFlight: string[]; run: RunView } => {

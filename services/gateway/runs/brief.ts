@@ -1,3 +1,5 @@
+import type { RunCheck } from '#contracts/checks';
+import type { Task } from '#contracts/cognition';
 import type { Capability } from '#contracts/covenant';
 import type { JsonObject } from '#contracts/json';
 import { type Restrictions, restrictionsOfCapability } from '../gate/restrictions.ts';
@@ -13,6 +15,12 @@ export interface Brief extends Capability {
   context?: JsonObject;
   /** All that its opener may ever use, if that is a guest. */
   guestTools?: string[];
+  task?: Task;
+  /** Those that its opener declared, and the only connectors that they may use if its opener's token was limited. */
+  checks?: RunCheck[];
+  connectors?: string[];
+  /** It is a system run for a check in the tenant's file. */
+  defined?: boolean;
 }
 
 export function briefOf(state: TenantState, run: RunRow): Brief & { restrictions: Restrictions } {

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { canonical, digestOf, type Json } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
+import { checksOf } from '../checks/declared.ts';
 import { newPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -28,12 +29,14 @@ function insertRun(
   place: Pick<RunRow, 'lineage' | 'tree'>,
 ): RunRow {
   const { id, kind, owner, expiresAt } = opening;
+  const checked = checksOf(brief).length > 0 || undefined;
   state.runs.put({
     ...opening,
     ...place,
     seq: state.head.size,
     state: 'RUNNING',
     openedAt: state.now,
+    checked,
     events: 0,
     children: [],
     approvals: [],
@@ -51,6 +54,7 @@ function insertRun(
       owner,
       parentId,
       expiresAt: new Date(expiresAt).toISOString(),
+      checked,
       payloadHash: payload.hash,
     },
     payload,
@@ -73,7 +77,7 @@ export function deriveRun(
   state: TenantState,
   parent: RunRow,
   actor: string,
-  child: Pick<Opening, 'id' | 'expiresAt' | 'brief'>,
+  child: Pick<Opening, 'id' | 'expiresAt' | 'brief'> & Partial<Pick<Opening, 'kind' | 'opener'>>,
 ): RunRow {
   const { runs } = treeOf(state, parent);
   if (findClosed(state, parent)) throw new Problem('run_closed', 'The run is over, so it can have no more children.');
@@ -87,10 +91,10 @@ export function deriveRun(
   updateTree(state, parent, { runs: runs + 1 });
   state.runs.update(parent.id, { children: [...parent.children, child.id] });
   const opening: Opening = {
-    ...child,
     kind: 'child',
-    owner: parent.owner,
     opener: parent.opener,
+    ...child,
+    owner: parent.owner,
     expiresAt: Math.min(child.expiresAt, deadlineOf(parent)),
   };
   return insertRun(state, opening, actor, { lineage: [...parent.lineage, child.id] });

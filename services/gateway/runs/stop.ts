@@ -1,5 +1,6 @@
 import type { StopReason } from '#contracts/events';
 import { lapse } from '../approvals/close.ts';
+import { barOf } from '../checks/standing.ts';
 import type { HashedPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -12,7 +13,7 @@ type Stop = { actor: string } & (
 );
 
 /** A run and its unsealed descendants, parents first. */
-function unsealedTree(state: TenantState, runId: string): RunRow[] {
+export function unsealedTree(state: TenantState, runId: string): RunRow[] {
   const tree: RunRow[] = [];
   for (let level = [runId]; level.length > 0; ) {
     const runs = state.runs.getAll(level);
@@ -23,7 +24,8 @@ function unsealedTree(state: TenantState, runId: string): RunRow[] {
 }
 
 function markStopped(state: TenantState, run: RunRow, stop: Stop): void {
-  const next = transition(run.state, stop.signal);
+  // However it is finished, a run whose checks stand against it fails.
+  const next = transition(run.state, stop.signal === 'finish' && barOf(run) ? 'fail' : stop.signal);
   if (next === run.state) return;
   const { id: runId, inFlight } = run;
   if (stop.signal === 'cancel') {

@@ -1,5 +1,6 @@
 // What the gateway keeps about a tenant. Times are milliseconds by the database's clock. A field named `…Seq` is the
 // number of the event whose payload holds the thing itself.
+import type { RunVerdict } from '#contracts/checks';
 import type { Progress } from '#contracts/dispatch';
 import type { EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
@@ -55,6 +56,11 @@ export interface RunRow {
   sealedAt?: number;
   stopReason?: StopReason;
   outputSeq?: number;
+  /** Set if it has checks. Only then are its writes, and its descendants', counted. */
+  checked?: true;
+  writes?: number;
+  /** One for each answer that was judged. */
+  judgements?: { seq: number; verdict: RunVerdict }[];
   /** It has sealed, and some or all of its payloads were erased. No later one is kept. */
   erased?: true;
   /** Of the request that opened it, if that came with an idempotency key. */

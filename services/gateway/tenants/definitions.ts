@@ -6,6 +6,7 @@ import type { FieldError, Path } from '#contracts/problems';
 import { durationMs } from '#contracts/shapes';
 import type { TenantFile } from '#contracts/tenant-file';
 import { compileToolSchema } from '#infra/tool-schema';
+import { checkErrors, workerOf } from '../checks/validity.ts';
 
 /** Only the loop reads these. */
 const LOOP_KEYS = ['skills', 'specialists', 'stop', 'recall'] as const;
@@ -50,6 +51,11 @@ function* settingErrors(agent: Agent, path: Path): Generator<FieldError> {
 export function definitionErrors(file: TenantFile): FieldError[] {
   return Object.entries(file.agents ?? {}).flatMap(([name, agent]) => {
     const path = ['agents', name];
-    return [...referenceErrors(file, agent, path), ...settingErrors(agent, path), ...restrictionErrors(agent, path)];
+    return [
+      ...referenceErrors(file, agent, path),
+      ...settingErrors(agent, path),
+      ...checkErrors(agent.checks, [...path, 'checks'], file, workerOf(agent)),
+      ...restrictionErrors(agent, path),
+    ];
   });
 }

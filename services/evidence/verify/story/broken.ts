@@ -1,6 +1,7 @@
 import { Fault } from '../../proof/fault.ts';
 
-type PromiseName = 'NoBypass' | 'EvidenceFirst' | 'AtMostOnce' | 'ApprovalBinds' | 'CancelFence' | 'Terminates';
+type PromiseName =
+  'NoBypass' | 'FailClosed' | 'EvidenceFirst' | 'AtMostOnce' | 'ApprovalBinds' | 'CancelFence' | 'Terminates';
 
 export function broken(promise: PromiseName, how: string): Fault {
   return new Fault(`${promise} is broken: ${how}.`);

@@ -11,6 +11,9 @@ export interface Run {
   events: number;
   cancelled: boolean;
   stopping: boolean;
+  /** What keeps it from completing: its last verdict, or that its checks have yet to pass. */
+  bar: 'refuted' | 'unchecked' | undefined;
+  checked: boolean;
   openChildren: number;
   unsettledEffects: number;
 }
@@ -34,18 +37,20 @@ export class Runs {
     return this.#open.size;
   }
 
-  open({ runId, parentId }: EventOf<'run.opened'>): void {
+  open({ runId, parentId, checked }: EventOf<'run.opened'>): void {
     if (this.#open.has(runId) || this.#sealed.has(runId)) throw broken('Terminates', `run ${runId} is opened twice`);
     const parent =
       parentId !== undefined && this.#seesParents ? this.working(parentId, 'a child is opened') : undefined;
     if (parent) parent.openChildren++;
-    const run = {
+    const run: Run = {
       id: runId,
       parent,
       isChild: parentId !== undefined,
       events: 0,
       cancelled: false,
       stopping: false,
+      bar: checked && 'unchecked',
+      checked: checked === true,
       openChildren: 0,
       unsettledEffects: 0,
     };
@@ -89,6 +94,12 @@ export class Runs {
     return run;
   }
 
+  judge({ runId, verdict, step }: EventOf<'run.judged'>): void {
+    const run = this.working(runId, 'a verdict is given');
+    if (step !== undefined) return;
+    run.bar = verdict === 'refuted' || (verdict === 'unchecked' && run.checked) ? verdict : undefined;
+  }
+
   seal({ type, runId, state, events }: EventOf<'run.sealed'>): void {
     const run = this.living(runId, type);
     const { parent, cancelled, stopping } = run;
@@ -106,6 +117,8 @@ export class Runs {
         `run ${runId} is sealed as ${state}, untouched by the end of its parent ${parent.id}`,
       );
     }
+    if (state === 'COMPLETED' && run.bar)
+      throw broken('FailClosed', `run ${runId} is sealed as COMPLETED while ${run.bar}`);
     if (parent) parent.openChildren--;
     this.#open.delete(runId);
     this.#sealed.set(runId, events);

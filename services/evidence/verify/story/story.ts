@@ -62,6 +62,9 @@ export class Story {
       case 'run.stopping':
         this.#living(event).stopping = true;
         break;
+      case 'run.judged':
+        this.#runs.judge(event);
+        break;
       case 'run.sealed':
         this.#runs.seal(event);
         this.#allowances.forget(event.runId);
