@@ -50,6 +50,14 @@ export const PolicyQuestion = Strict({
 });
 export type PolicyQuestion = Static<typeof PolicyQuestion>;
 
+/** What else policy is told of a call itself. The labels are in the call's event, and the rest in its run's brief. */
+export const Told = Strict({
+  tool: ToolFacts,
+  model: PolicyQuestion.properties.model,
+  findings: PolicyQuestion.properties.findings,
+});
+export type Told = Static<typeof Told>;
+
 /** What one rule that asks requires. A call needs every requirement met. */
 export const Requirement = Strict({
   rule: Type.String(),

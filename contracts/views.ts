@@ -6,7 +6,7 @@ import { Access } from './connectors/tool-settings.ts';
 import { Capability } from './covenant.ts';
 import { EffectError, Progress } from './dispatch.ts';
 import { RunKind, StopReason } from './events.ts';
-import { Labels, Origins, Requirement } from './policy.ts';
+import { Labels, Origins, Requirement, Told } from './policy.ts';
 import { ControlNumber, FieldError, ProblemCode } from './problems.ts';
 import {
   AnyJson,
@@ -150,6 +150,7 @@ export const ApprovalView = Strict({
       salt: Type.String(),
       args: AnyObject,
       origins: Origins,
+      told: Type.Optional(Told),
       state: EffectState,
     }),
   ),

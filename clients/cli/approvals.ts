@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Similar } from '#contracts/allowances';
+import type { Findings } from '#contracts/findings';
 import type { Origins } from '#contracts/policy';
 import type { ApprovalState, ApprovalView } from '#contracts/views';
 import { scopeText } from './allowances.ts';
@@ -28,16 +29,29 @@ function originText(origins: Origins, name: string): string {
   return typeof origin === 'string' ? origin : JSON.stringify(origin);
 }
 
+/** What a person could easily miss in a long text. */
+function findingLines({ found = {} }: Findings = {}): string[] {
+  const lines = Object.entries(found).flatMap(([fact, members]) =>
+    (members ?? []).flatMap(({ value, origin, entitled }) => {
+      const shown = JSON.stringify(value ?? '(too long to show)');
+      if (entitled === false) return `Not entitled to the run's private data: ${shown}`;
+      return fact.startsWith('addresses') && origin === 'untrusted' ? `Untrusted address: ${shown}` : [];
+    }),
+  );
+  return [...new Set(lines)];
+}
+
 /** Everything that the approval covers, with nothing cut off. */
 function approvalLines({ request, requirements, calls }: ApprovalView): string[] {
   return [
     `Request: ${request}`,
     ...requirements.map(({ reason }) => `Asked because: ${reason}`),
-    ...calls.flatMap(({ tool, args, origins }) => [
+    ...calls.flatMap(({ tool, args, origins, told }) => [
       `Call: ${tool}`,
       ...Object.entries(args).map(
         ([name, value]) => `  ${name}: ${JSON.stringify(value)}  (${originText(origins, name)})`,
       ),
+      ...findingLines(told?.findings),
     ]),
   ];
 }

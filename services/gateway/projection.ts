@@ -183,6 +183,7 @@ export function projectApproval(
         salt: call?.payload.salt ?? '',
         args: call?.args ?? {},
         origins: call?.origins ?? {},
+        told: call?.told,
         state: effect.state,
       },
     ],

@@ -73,7 +73,7 @@ test('only what the rules read is handed to the engine', () => {
   };
   const layer = covenantOf({ allow: '*', when }, { deny: 'other', when: { 'args.unread': { eq: 1 } } });
   const args = { path: 'a.md', content: 'large', options: { deep: 'large' }, unread: 'large' };
-  expect(factsFor([select(layer, 'shop.refund')], questionOf({ covenant: [layer], args }))).toEqual({
+  expect(factsFor([select(layer, 'shop.refund')], questionOf({ covenant: [layer], args })).input).toEqual({
     facts: { 'args.path': 'a.md', 'args.content': {}, 'args.options': {} },
     origins: { 'args.content': ['untrusted'] },
   });

@@ -90,7 +90,7 @@ test('what was done to one person is disclosed, with the covenants then in force
   const shown = entriesOf(text).map(({ event, payload }) => [event.type, payload && JSON.parse(payload.text)]);
   expect(shown).toMatchObject([
     ['covenant.changed', { rules: { length: 2 } }],
-    ['effect.admitted', { args: { amount: 5 }, origins: { amount: 'untrusted' } }],
+    ['effect.admitted', { args: { amount: 5 }, origins: { amount: 'untrusted' }, told: expect.anything() }],
     ['effect.settled', { result: { status: 200 } }],
     ['covenant.changed', { rules: { length: 3 } }],
     ['effect.parked', { args: { amount: 50 } }],

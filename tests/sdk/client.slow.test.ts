@@ -24,8 +24,8 @@ describe('vectors', () => {
 
   test.each(vectors.approvals)('the approved set: $name', ({ json, sha256 }) => {
     const { runId, calls } = JSON.parse(json);
-    const bound = calls.map(({ salt, args, origins, ...call }) => {
-      const payload = `{"args":${server.canonical(args)},"origins":${JSON.stringify(origins)}}`;
+    const bound = calls.map(({ salt, args, origins, told, ...call }) => {
+      const payload = `{"args":${server.canonical(args)},"origins":${JSON.stringify(origins)}${told ? `,"told":${server.canonical(told)}` : ''}}`;
       return { runId, ...call, payloadHash: payloadHashOf(salt, payload) };
     });
     expect([approvedSetHash({ runId, calls }), approvedSetHashOf(bound)]).toEqual([sha256, sha256]);

@@ -3,7 +3,7 @@
 import type { Tool } from '#contracts/dispatch';
 import { type Findings, type Found, isBlank, isScalar, membersOf, type Traced, tracedAt } from '#contracts/findings';
 import { readerOf } from '#contracts/hosts';
-import type { JsonObject } from '#contracts/json';
+import { canonical, type JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Origins } from '#contracts/policy';
 import { tariffOf } from '#contracts/tariffs';
@@ -81,5 +81,5 @@ export function toldOf(
   const tariff = tariffOf(call.tool.route, call.args);
   if (!findings && !tariff) return usual;
   const told = { tool: usual.told.tool, model: tariff && { name: tariff.name, local: tariff.local }, findings };
-  return { told, toldText: JSON.stringify(told) };
+  return { told, toldText: canonical(told) };
 }

@@ -2,7 +2,7 @@
 import { concerns, type EarlierCall, keyOfEarlier, type Rule, testsOf } from '#contracts/covenant';
 import type { Tool } from '#contracts/dispatch';
 import type { Findings } from '#contracts/findings';
-import { valueAt } from '#contracts/json';
+import { canonical, valueAt } from '#contracts/json';
 import type { ToolFacts } from '#contracts/policy';
 import type { Told } from './proposal.ts';
 import type { Restrictions } from './restrictions.ts';
@@ -29,7 +29,7 @@ export function toldOfTool(tool: Tool): { told: Told; toldText: string } {
   let known = toldByTool.get(tool);
   if (!known) {
     const told = { tool: toolFactsOf(tool) };
-    known = { told, toldText: JSON.stringify(told) };
+    known = { told, toldText: canonical(told) };
     toldByTool.set(tool, known);
   }
   return known;

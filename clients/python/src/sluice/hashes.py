@@ -34,7 +34,8 @@ def approved_set_hash(approval: Approval) -> str:
     bound = []
     for call in approval["calls"]:
         origins = json.dumps(call["origins"], ensure_ascii=False, separators=(",", ":"))
-        payload = f'{{"args":{canonical(call["args"])},"origins":{origins}}}'
+        told = f',"told":{canonical(call["told"])}' if "told" in call else ""
+        payload = f'{{"args":{canonical(call["args"])},"origins":{origins}{told}}}'
         bound.append(
             {
                 "runId": approval["runId"],

@@ -38,7 +38,7 @@ class Effect(_Effect, total=False):
     denial: dict[str, Any]
 
 
-class ApprovedCall(TypedDict):
+class _ApprovedCall(TypedDict):
     effectId: str
     tool: str
     toolHash: str
@@ -46,6 +46,10 @@ class ApprovedCall(TypedDict):
     args: dict[str, Any]
     origins: Any
     state: EffectState
+
+
+class ApprovedCall(_ApprovedCall, total=False):
+    told: dict[str, Any]
 
 
 class Approval(TypedDict):
