@@ -194,7 +194,9 @@ export class Pass {
 
   /** The covenant's, and then each capability's from the root down: a child's is its parent's layers plus one. */
   get #restrictions(): Restrictions[] {
-    if (this.run.kind === 'system') this.#layered ??= systemRestrictions(this.state, this.run, this.proposal.tool);
+    // Policy is asked after the step has been undone, when a run that it opened is no longer there to read.
+    if (this.#layered) return this.#layered;
+    if (this.run.kind === 'system') this.#layered = systemRestrictions(this.state, this.run, this.proposal.tool);
     this.#layered ??= [
       covenantOf(this.state).restrictions,
       ...this.state.runs.getAll(this.run.lineage).map((run) => briefOf(this.state, run).restrictions),
