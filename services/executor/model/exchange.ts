@@ -21,6 +21,8 @@ export const fetchInExchange = ((url: string, init: RequestInit & { signal: Abor
 export class Exchange {
   /** Names this exchange to a library. It never fires: a request is ended through its connection. */
   readonly signal = new AbortController().signal;
+  /** The arguments made a request, so any failure from here on is the model's and not its caller's. */
+  begun = false;
   /** The provider has the request, and may bill for it. */
   sent = false;
   /** Why the answer broke off. A library would wrap it in an error of its own. */
@@ -44,6 +46,7 @@ export class Exchange {
   }
 
   async fetch(address: string, init: RequestInit): Promise<Response> {
+    this.begun = true;
     const { baseUrl, options } = this.#endpoint;
     const { tenant, route } = this.#call.dispatch;
     const [base, url] = [new URL(baseUrl), new URL(address)];
@@ -54,7 +57,7 @@ export class Exchange {
     for (const name of STAND_IN_KEYS) delete headers[name];
     Object.assign(headers, await headersFor(this.#call, baseUrl, this.#endpoint.headers));
     const written = init.body as string;
-    const body = options ? JSON.stringify(merged(JSON.parse(written), options)) : written;
+    const body = options ? JSON.stringify(withOptions(JSON.parse(written), options)) : written;
     const pool = this.#egress.poolFor(tenant, route.reach, url.origin);
     return new Promise((resolve, reject) => {
       pool.dispatch({ method: 'POST', path: url.pathname + url.search, headers, body }, this.#reader(resolve, reject));
@@ -105,6 +108,12 @@ export class Exchange {
       },
     };
   }
+}
+
+/** Gemini's batch of embeddings is a list of requests. */
+function withOptions(body: JsonObject, options: JsonObject): Json {
+  if (!Array.isArray(body.requests)) return merged(body, options);
+  return { requests: body.requests.map((request) => merged(request, options)) };
 }
 
 /** RFC 7386. */

@@ -5,16 +5,19 @@ import { Fault } from '../fault.ts';
 import { isShallow, parseOrUndefined } from '../json-text.ts';
 import type { Attempt } from './attempt.ts';
 import { LiveText } from './live-text.ts';
-import { issuerOf, promptOf, wireName } from './prompt.ts';
+import { issuerOf } from './opaque.ts';
+import { promptOf } from './prompt.ts';
+import { protocols } from './protocols.ts';
 import { Reply } from './reply.ts';
+import { namesOf, wireTools } from './wire-tools.ts';
 
-/** The provider's own layer of the SDK is used directly: it has no retries, no downloads and no parsing of tool calls. */
 export async function generate(attempt: Attempt): Promise<Generation> {
   const { call, endpoint, tariff, exchange } = attempt;
   const args = attempt.args as GenerateArgs;
-  const { tools = [], schema, temperature } = args;
+  const { tools, schema, temperature } = args;
   const maxOutputTokens = outputCapOf(tariff, attempt.args);
-  const reply = new Reply(issuerOf(endpoint), new Map(tools.map(({ name }) => [wireName(name), name])));
+  const issuer = issuerOf(endpoint);
+  const reply = new Reply(issuer, namesOf(tools));
   attempt.count = () =>
     reported(reply.ending?.usage) ?? {
       input: estimateTokens(args),
@@ -22,15 +25,9 @@ export async function generate(attempt: Attempt): Promise<Generation> {
       estimated: true,
     };
 
-  const prompt = promptOf(args, endpoint);
-  const { stream } = await (await attempt.adapter).language.doStream({
-    prompt,
-    tools: tools.map(({ name, description, input }) => ({
-      type: 'function',
-      name: wireName(name),
-      description,
-      inputSchema: input as JSONSchema7,
-    })),
+  const stream = await (await attempt.adapter).stream({
+    prompt: promptOf(args, protocols[endpoint.protocol], issuer),
+    tools: wireTools(tools),
     responseFormat: schema && { type: 'json', schema: schema as JSONSchema7 },
     maxOutputTokens,
     temperature,
@@ -40,7 +37,8 @@ export async function generate(attempt: Attempt): Promise<Generation> {
   try {
     for await (const event of stream) {
       reply.take(event);
-      if (event.type === 'text-delta') live.write(event.delta);
+      // What a model found on the web must not be seen before the run is labelled for it.
+      if (event.type === 'text-delta' && !endpoint.browses) live.write(event.delta);
     }
   } finally {
     live.end();

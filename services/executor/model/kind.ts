@@ -3,7 +3,7 @@ import type { ModelConnector } from '#contracts/connectors/model';
 import type { Spending } from '#contracts/dispatch';
 import type { JsonObject } from '#contracts/json';
 import { chosenFrom, costOf, type Tariff, tariffOf } from '#contracts/tariffs';
-import { Fault, notSent } from '../fault.ts';
+import { notSent } from '../fault.ts';
 import type { Answer, Kind } from '../kind.ts';
 import type { Egress } from '../network/egress.ts';
 import type { Attempt } from './attempt.ts';
@@ -12,7 +12,7 @@ import { embed } from './embed.ts';
 import { Exchange, fetchInExchange } from './exchange.ts';
 import { generate } from './generate.ts';
 import { type Adapter, protocols } from './protocols.ts';
-import { Refusal } from './refusal.ts';
+import { failureOf, Refusal } from './refusal.ts';
 
 const NOTHING = { input: 0, output: 0 };
 
@@ -55,9 +55,10 @@ export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
         const result = JSON.stringify(await (tool === 'embed' ? embed(attempt) : generate(attempt)));
         return { state: 'SUCCEEDED', result, quotesUpstream: endpoint.browses === true };
       } catch (error) {
-        if (!(error instanceof Refusal)) throw exchange.fault ?? faultOf(error as Error);
+        const failure = failureOf(error);
+        if (!(failure instanceof Refusal)) throw exchange.fault ?? failure;
         if (attempt.count().output === 0) attempt.count = () => NOTHING;
-        return answerTo(error, endpoint);
+        return answerTo(failure, endpoint);
       } finally {
         exchange.end();
       }
@@ -68,13 +69,6 @@ export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
 function spendingOf({ exchange, tariff, count }: Attempt): Spending {
   const tokens = exchange.sent ? count() : NOTHING;
   return { ...costOf(tariff.price, tokens), model: tariff.name, ...('estimated' in tokens && { estimated: true }) };
-}
-
-/** A library's errors quote the request and the answer whole. */
-function faultOf(error: Error): Error {
-  if (!error.name.startsWith('AI_')) return error;
-  if (error.name === 'AI_UnsupportedFunctionalityError') return notSent(error.message);
-  return new Fault('upstream_error', "The provider's answer is not in the model's protocol.");
 }
 
 function answerTo({ status, said, failure }: Refusal, { name, browses = false }: Endpoint): Answer {

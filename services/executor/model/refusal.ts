@@ -1,6 +1,7 @@
 // A provider's "no", in the terms that a router decides by.
 import { type Json, valueAt } from '#contracts/json';
 import type { ModelFailure } from '#contracts/models';
+import { Fault, notSent } from '../fault.ts';
 import { parseOrUndefined } from '../json-text.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
@@ -8,27 +9,24 @@ type Headers = Record<string, string | string[] | undefined>;
 /** As OpenAI and its imitators, Anthropic, Gemini, Ollama and llama.cpp put it. None has a status for it. */
 const TOO_LONG =
   /context[_ ](length|size|window|limit)|prompt (is )?too long|input is too long|input token count.{0,40}exceeds|maximum prompt length|reduce the length of the messages/i;
+const STATUSES = new Map([
+  ['invalid_request_error', 400],
+  ['rate_limit_error', 429],
+  ['overloaded_error', 529],
+]);
 const MESSAGE_PATHS = ['error.message', '0.error.message', 'error', 'message', 'detail'];
 
 /** An answer whose status is not 2xx, or an error in the middle of a stream. */
 export class Refusal extends Error {
   readonly status: number;
-  readonly chunks: Buffer[] = [];
+  readonly chunks: Buffer[];
   readonly #headers: Headers;
 
-  constructor(status: number, headers: Headers = {}) {
+  constructor(status: number, headers: Headers, body = '') {
     super();
+    this.chunks = [Buffer.from(body)];
     this.status = status;
     this.#headers = headers;
-  }
-
-  /** By then the status was 200, so the error itself has to say what it would have been. */
-  static inStream(error: unknown): Refusal {
-    const { code, type } = Object(error);
-    const named = { overloaded_error: 529, rate_limit_error: 429, invalid_request_error: 400 }[type as string];
-    const refusal = new Refusal(Number.isInteger(code) && code >= 400 && code < 600 ? code : (named ?? 502));
-    refusal.chunks.push(Buffer.from(JSON.stringify({ error })));
-    return refusal;
   }
 
   get #body(): string {
@@ -66,4 +64,21 @@ export class Refusal extends Error {
     const details = valueAt(parseOrUndefined(this.#body) ?? null, 'error.details');
     return Array.isArray(details) ? details.map((detail) => valueAt(detail, 'retryDelay')).find(Boolean) : undefined;
   }
+}
+
+export function offProtocol(): Fault {
+  return new Fault('upstream_error', "The provider's answer was cut off, or is not in the model's protocol.");
+}
+
+/** What a library threw, or found in a stream. Its own errors quote the request and the answer whole, so none is kept. */
+export function failureOf(error: unknown): Error {
+  const { name, message, statusCode, responseBody, code, type } = Object(error);
+  if (!(error instanceof Error)) {
+    // By then the status was 200, so the error itself has to say what it would have been.
+    const status = Number.isInteger(code) && code >= 400 && code < 600 ? code : (STATUSES.get(type) ?? 502);
+    return new Refusal(status, {}, JSON.stringify({ error }));
+  }
+  if (name === 'AI_APICallError' && statusCode >= 400) return new Refusal(Math.trunc(statusCode), {}, responseBody);
+  if (name === 'AI_UnsupportedFunctionalityError') return notSent(message);
+  return name.startsWith('AI_') ? offProtocol() : error;
 }

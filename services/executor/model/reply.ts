@@ -1,9 +1,8 @@
 // Gathers a model's stream into its reply.
 import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from '@ai-sdk/provider';
-import type { JsonObject } from '#contracts/json';
 import type { Generation, Part } from '#contracts/models';
-import { Fault } from '../fault.ts';
-import { Refusal } from './refusal.ts';
+import { opaqueIn } from './opaque.ts';
+import { failureOf } from './refusal.ts';
 
 type Written = Extract<Part, { type: 'text' | 'reasoning' | 'tool-call' }>;
 type Finish = Extract<LanguageModelV3StreamPart, { type: 'finish' }>;
@@ -37,57 +36,57 @@ export class Reply {
 
   /** Throws if the provider reports an error. */
   take(event: LanguageModelV3StreamPart): void {
-    switch (event.type) {
-      case 'text-start':
-        this.#begin(`text ${event.id}`, { type: 'text', text: '' }, event.providerMetadata);
-        break;
-      case 'reasoning-start':
-        this.#begin(`reasoning ${event.id}`, { type: 'reasoning', text: '' }, event.providerMetadata ?? {});
-        break;
-      case 'tool-input-start':
-        this.#begin(`tool ${event.id}`, this.#callOf(event.id, event.toolName), event.providerMetadata);
-        break;
-      case 'text-delta':
-      case 'reasoning-delta':
-      case 'tool-input-delta':
-        this.#extend(`${event.type.split('-')[0]} ${event.id}`, event.delta, event.providerMetadata);
-        break;
-      case 'text-end':
-      case 'reasoning-end':
-        this.#extend(`${event.type.split('-')[0]} ${event.id}`, '', event.providerMetadata);
-        break;
-      case 'tool-call': {
-        const key = `tool ${event.toolCallId}`;
-        if (!this.#open.has(key)) this.#begin(key, this.#callOf(event.toolCallId, event.toolName));
-        this.#extend(key, '', event.providerMetadata);
-        Object.assign(this.#open.get(key) as Written, { input: event.input });
-        this.#open.delete(key);
-        break;
-      }
-      case 'finish':
-        if (event.finishReason.raw !== undefined) this.ending = event;
-        break;
-      case 'error':
-        if (!(event.error instanceof Error)) throw Refusal.inStream(event.error);
-        throw new Fault('upstream_error', "The provider's answer was cut off, or is not in the model's protocol.");
+    const { type } = event;
+    if (type === 'error') throw failureOf(event.error);
+    if (type === 'finish') {
+      if (event.finishReason.raw !== undefined) this.ending = event;
+      const { reasoning } = event.providerMetadata ?? {};
+      if (reasoning)
+        this.#attach(this.parts.find((part) => part.type === 'reasoning') ?? this.#words('reasoning', ''), {
+          reasoning,
+        });
+    } else if (type === 'tool-call') {
+      this.#attach(
+        Object.assign(this.#call(event.toolCallId, event.toolName), { input: event.input }),
+        event.providerMetadata,
+      );
+      this.#open.delete(`tool-call ${event.toolCallId}`);
+    } else if (type === 'tool-input-start') {
+      this.#call(event.id, event.toolName);
+    } else if (type === 'tool-input-delta') {
+      this.#call(event.id, '').input += event.delta;
+    } else if ((type.startsWith('text-') || type.startsWith('reasoning-')) && 'id' in event) {
+      const part = this.#words(type.startsWith('text-') ? 'text' : 'reasoning', `${event.id}`);
+      if ('delta' in event) part.text += event.delta;
+      if ('providerMetadata' in event) this.#attach(part, event.providerMetadata);
+      if (type.endsWith('-end')) this.#open.delete(`${part.type} ${event.id}`);
     }
   }
 
-  #callOf(id: string, name: string): Written {
-    return { type: 'tool-call', id, name: this.#names.get(name) ?? name, input: '' };
+  /** Reasoning always names its issuer, since it is given to no other model. */
+  #words(type: 'text' | 'reasoning', id: string): Exclude<Written, { type: 'tool-call' }> {
+    return this.#opened(
+      id,
+      type === 'text' ? { type, text: '' } : { type, text: '', opaque: { issuer: this.#issuer } },
+    );
   }
 
-  #begin(key: string, part: Written, data?: SharedV3ProviderMetadata): void {
-    this.parts.push(part);
-    this.#open.set(key, part);
-    this.#extend(key, '', data);
+  #call(id: string, name: string): Extract<Written, { type: 'tool-call' }> {
+    return this.#opened(id, { type: 'tool-call', id, name: this.#names.get(name) ?? name, input: '' });
   }
 
-  #extend(key: string, delta: string, data?: SharedV3ProviderMetadata): void {
-    const part = this.#open.get(key);
-    if (!part) return;
-    if (part.type === 'tool-call') part.input += delta;
-    else part.text += delta;
-    if (data) part.opaque = { issuer: this.#issuer, data: data as JsonObject };
+  /** The part that is being written under this id, which is `empty` if there was none. */
+  #opened<Kind extends Written>(id: string, empty: Kind): Kind {
+    const key = `${empty.type} ${id}`;
+    if (!this.#open.has(key)) {
+      this.#open.set(key, empty);
+      this.parts.push(empty);
+    }
+    return this.#open.get(key) as Kind;
+  }
+
+  #attach(part: Written, metadata?: SharedV3ProviderMetadata): void {
+    const data = metadata && opaqueIn(metadata);
+    if (data) part.opaque = { ...part.opaque, ...data, issuer: this.#issuer };
   }
 }

@@ -4,10 +4,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { anthropic } from './anthropic.ts';
+import { gemini } from './gemini.ts';
+import { ollama } from './ollama.ts';
 import { openai } from './openai.ts';
 import { Refused } from './rules.ts';
 
-const formats = { openai };
+const formats = { openai, anthropic, gemini, ollama };
 export const protocols = Object.keys(formats);
 
 /**
@@ -24,6 +27,7 @@ export const protocols = Object.keys(formats);
  * - `finish: 'length'`, `usage: {input, output, cached?}` or `false` for none, `delayMs`
  * - `end`: `drop` the connection, `hang`, `close` the stream early, or send an `error` in it, once the text is out
  * - `status`, with `headers` and `message`; or `tooLong: true`
+ * - Anthropic's `redacted: true`, Gemini's `retryDelay`, and for OpenAI `deltas`, which are sent first as they are
  */
 export async function startProvider(script = 'Done.', { protocol = 'openai', key, record = true } = {}) {
   const format = formats[protocol];
@@ -57,7 +61,7 @@ export async function startProvider(script = 'Done.', { protocol = 'openai', key
       if (response.headersSent) return response.destroy();
       const { status = 500, headers } = error;
       response.writeHead(status, { 'content-type': 'application/json', ...headers });
-      response.end(JSON.stringify(format.error(status, error.message)));
+      response.end(JSON.stringify(format.error(status, error.message, error)));
     }),
   );
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');

@@ -57,6 +57,8 @@ export const openai = {
       tools: (tools ?? []).map(({ function: { name, description, parameters } }) => {
         demand(NAME.test(name), `tools: the name ${name} does not match ${NAME}`);
         demand(parameters.type === 'object', `tools: the schema of ${name} must be of type object`);
+        demand(parameters.properties, `tools: the schema of ${name} is missing properties`);
+        demand(!(parameters.oneOf ?? parameters.allOf ?? parameters.anyOf), `tools: ${name} has a choice at the top`);
         return { name, description, input: parameters };
       }),
       schema: format?.json_schema.schema,
@@ -64,7 +66,7 @@ export const openai = {
     };
   },
 
-  stream({ reasoning, calls, finish, usage }, { model, body }) {
+  stream({ reasoning, deltas = [], calls, finish, usage }, { model, body }) {
     const chunk = (more) => data({ id: 'chatcmpl-1', object: 'chat.completion.chunk', created: 1, model, ...more });
     const delta = (change, reason = null) => chunk({ choices: [{ index: 0, delta: change, finish_reason: reason }] });
     const callOf = ({ id, name, input }, index) => [
@@ -77,7 +79,9 @@ export const openai = {
       prompt_tokens_details: { cached_tokens: usage.cached ?? 0 },
     };
     return {
-      start: () => delta({ role: 'assistant', content: '', reasoning_content: reasoning }),
+      start: () =>
+        delta({ role: 'assistant', content: '', reasoning_content: reasoning }) +
+        deltas.map((change) => delta(change)).join(''),
       text: (content) => delta({ content }),
       error: () => data(openai.error(500, 'The server had an error.')),
       end: () =>

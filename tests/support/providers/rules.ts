@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 
 export class Refused extends Error {
-  constructor(message, status = 400, { headers, scripted } = {}) {
+  constructor(message, status = 400, { headers, retryDelay, scripted } = {}) {
     super(message);
-    Object.assign(this, { status, headers, scripted });
+    Object.assign(this, { status, headers, retryDelay, scripted });
   }
 }
 
