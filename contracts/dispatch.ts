@@ -141,6 +141,8 @@ export const Dispatch = Strict({
   secretsVersion: Count,
   /** A person approved this very call for the hard floor, so the sandbox need not guard protected paths from it. */
   pastFloor: Type.Optional(Type.Literal(true)),
+  /** The value that each placeholder in `args` stands for. It is put back in the answer, and is never sent on. */
+  masked: Type.Optional(Type.Record(Type.String(), Type.String())),
 });
 export type Dispatch = Static<typeof Dispatch>;
 
@@ -200,6 +202,8 @@ export const Outcome = Strict({
   untrusted: Type.Boolean(),
   audience: Type.Optional(Audience),
   usage: Spending,
+  /** What the call showed of the model in `usage`. A caller's own mistake shows nothing. */
+  health: Type.Optional(Choice(['healthy', 'failing'])),
   provenance: Type.Optional(Provenance),
   /** What the server listed shortly before the call, so that the gateway can tell when to list it again. */
   offer: Type.Optional(Offer),

@@ -5,7 +5,7 @@ import { allowanceEvents } from './allowances.ts';
 import { checkEvents } from './checks.ts';
 import { cognitionEvents } from './cognition.ts';
 import { connectionEvents } from './connections.ts';
-import { Provenance, SettledState } from './dispatch.ts';
+import { Provenance, SettledState, Spending } from './dispatch.ts';
 import { erasureEvents } from './erasure.ts';
 import { Event } from './event.ts';
 import { identityEvents } from './identity.ts';
@@ -106,7 +106,13 @@ export const EvidenceEvent = Tagged('type', [
     payloadAt,
   }),
   Event('effect.resent', { ...effect, attempt: Count }),
-  Event('effect.settled', { ...effect, state: SettledState, payloadHash, provenance: Type.Optional(Provenance) }),
+  Event('effect.settled', {
+    ...effect,
+    state: SettledState,
+    payloadHash,
+    provenance: Type.Optional(Provenance),
+    cost: Type.Optional(Spending),
+  }),
   /** An `UNKNOWN` effect became known: through a person, or through a late outcome, when the actor is the system. */
   Event('effect.resolved', { ...effect, actor, state: Choice(['SUCCEEDED', 'FAILED']), payloadHash }),
 

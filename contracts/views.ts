@@ -4,7 +4,7 @@ import { allowanceTerms } from './allowances.ts';
 import { Ruling, RunVerdict } from './checks.ts';
 import { Access } from './connectors/tool-settings.ts';
 import { Capability } from './covenant.ts';
-import { EffectError, Progress } from './dispatch.ts';
+import { EffectError, Progress, Spending } from './dispatch.ts';
 import { RunKind, StopReason } from './events.ts';
 import { Labels, Origins, Requirement, Told } from './policy.ts';
 import { ControlNumber, FieldError, ProblemCode } from './problems.ts';
@@ -37,6 +37,14 @@ export type RunState = Static<typeof RunState>;
 /** Some of its content was erased. A text that was is empty, and any other such field is absent or empty. */
 const erased = Type.Optional(Type.Literal(true));
 
+/** Of a run and all its descendants, so far. `estimated` if any part of it is. */
+export const RunCost = Strict({
+  money: Type.Number({ minimum: 0 }),
+  tokens: Count,
+  estimated: Spending.properties.estimated,
+});
+export type RunCost = Static<typeof RunCost>;
+
 export const RunView = Strict({
   id: Id,
   state: RunState,
@@ -54,6 +62,7 @@ export const RunView = Strict({
   verdict: Type.Optional(RunVerdict),
   ruling: Type.Optional(Ruling),
   stopReason: Type.Optional(StopReason),
+  cost: Type.Optional(RunCost),
   openedAt: Timestamp,
   expiresAt: Timestamp,
   cancelRequestedAt: Type.Optional(Timestamp),
@@ -86,6 +95,7 @@ export const EffectView = Strict({
   reason: Type.Optional(Type.String()),
   approvalId: Type.Optional(Id),
   progress: Type.Optional(Progress),
+  cost: Type.Optional(Spending),
   result: Type.Optional(Type.Unknown()),
   error: Type.Optional(EffectError),
   /** Why a parked call will never run. */
@@ -185,7 +195,7 @@ export const Usage = Strict({
   admitted: Count,
   denied: Count,
   parked: Count,
-  /** The cost of the calls whose upstream said that they succeeded. */
+  /** The cost of the calls whose upstream said that they succeeded, and of model calls however they ended. */
   money: Type.Number(),
   tokens: Count,
   storedBytes: Count,

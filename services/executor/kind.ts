@@ -11,7 +11,6 @@ import type {
   Provenance,
   Route,
   SettledState,
-  Spending,
   Tool,
 } from '#contracts/dispatch';
 import type { JsonObject } from '#contracts/json';
@@ -56,7 +55,7 @@ export interface Call {
   /** Set by the kind to whatever stops its I/O. It runs if the call is cut short. */
   onCutShort?: () => void;
   /** Set by a kind that counts what it uses. It is asked when the call ends, however it ends. */
-  spent?: () => Spending;
+  account?: (verdict: Verdict) => Account;
   /** Fills in secrets, binding them to `destination`. From then on they are scrubbed from whatever comes back. */
   withSecrets(templates: Record<string, string>, destination: string): Promise<Record<string, string>>;
   /** Removes those secrets. Results need not be put through it. */
@@ -75,6 +74,8 @@ export interface Call {
   /** For a read that takes more than one. Having arrived in time is then enough. */
   allowSeveralRequests(): void;
 }
+
+export type Account = Pick<Outcome, 'usage' | 'health'>;
 
 /** What became of a call, judged as if it were a write. */
 export interface Verdict {

@@ -1,14 +1,14 @@
-import type { Outcome, Route, Spending } from '#contracts/dispatch';
+import type { Outcome, Route } from '#contracts/dispatch';
 import { audienceOf } from './audience.ts';
 import { wellFormed } from './json-text.ts';
-import type { Answer } from './kind.ts';
+import type { Account, Answer } from './kind.ts';
 import type { Scrubber } from './secrets/scrubber.ts';
 import { trustedIn } from './trust.ts';
 
 const MESSAGE_LENGTH = 2000;
 
 /** Makes a kind's answer fit to leave the executor. Everything that an upstream said passes through here. */
-export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, spent?: Spending): Outcome {
+export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, account?: Account): Outcome {
   const { result, error } = answer;
   const state = answer.state === 'UNKNOWN' && route.access === 'read' ? 'FAILED' : answer.state;
   const data = state === 'SUCCEEDED' && (route.trusted.length > 0 || route.readers) ? answer.data?.() : undefined;
@@ -22,7 +22,8 @@ export function outcomeOf(answer: Answer, route: Route, scrubber: Scrubber, spen
     trusted: trust?.values ?? [],
     untrusted: answer.quotesUpstream && !(data?.alone && trust?.coversAll),
     audience: route.readers && audienceOf(route.readers, data?.alone ? json : undefined),
-    usage: spent ?? (state === 'FAILED' ? {} : route.cost),
+    usage: account?.usage ?? (state === 'FAILED' ? {} : route.cost),
+    health: account?.health,
     provenance: answer.provenance,
     offer: answer.offer,
   };

@@ -1,9 +1,9 @@
-import type { Dispatch, Outcome, Progress, Spending } from '#contracts/dispatch';
+import type { Dispatch, Outcome, Progress } from '#contracts/dispatch';
 import { limits } from '#contracts/limits';
 import { nextBeat } from '#infra/beat';
 import type { Credentials } from './credentials/credentials.ts';
 import { Fault, notSent, tooLarge } from './fault.ts';
-import type { Answer, Call, Verdict } from './kind.ts';
+import type { Account, Answer, Call, Verdict } from './kind.ts';
 import { outcomeOf } from './outcome.ts';
 import { Scrubber } from './secrets/scrubber.ts';
 
@@ -20,7 +20,7 @@ export class RunningCall implements Call {
   readonly dispatch: Dispatch;
   readonly outcome: Promise<Outcome>;
   onCutShort?: () => void;
-  spent?: () => Spending;
+  account?: (verdict: Verdict) => Account;
   scrubber = NO_SECRETS;
 
   readonly #report: (progress: Progress) => void;
@@ -106,7 +106,7 @@ export class RunningCall implements Call {
 
   finish(answer: Answer): void {
     if (!this.#settle) return;
-    const outcome = outcomeOf(answer, this.dispatch.route, this.scrubber, this.spent?.());
+    const outcome = outcomeOf(answer, this.dispatch.route, this.scrubber, this.account?.(answer));
     if (outcome.result && Buffer.byteLength(outcome.result) > limits.resultBytes) {
       this.heard({ state: answer.state, result: this.#known?.result });
       this.cutShort(tooLarge());
@@ -123,7 +123,7 @@ export class RunningCall implements Call {
         : this.#known
           ? { ...this.#known, error: { code, message } }
           : { state: 'FAILED', error: { code: 'not_sent', message } };
-    this.#end(outcomeOf({ ...verdict, quotesUpstream }, this.dispatch.route, this.scrubber, this.spent?.()));
+    this.#end(outcomeOf({ ...verdict, quotesUpstream }, this.dispatch.route, this.scrubber, this.account?.(verdict)));
     this.onCutShort?.();
   }
 

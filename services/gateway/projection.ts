@@ -1,8 +1,11 @@
 // What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here.
 // Each function returns undefined when the viewer may not know that the thing exists.
 import type { Ruling } from '#contracts/checks';
+import type { EffectError } from '#contracts/dispatch';
 import type { EvidenceEvent } from '#contracts/events';
 import { type Json, type JsonObject, RawJson } from '#contracts/json';
+import type { ModelCard } from '#contracts/models';
+import type { ModelView } from '#contracts/operations/models';
 import type { Labels } from '#contracts/policy';
 import type { TenantFile } from '#contracts/tenant-file';
 import type { AllowanceView, ApprovalView, ConnectionView, EffectView, RunView } from '#contracts/views';
@@ -13,6 +16,7 @@ import type { AllowanceRow } from './approvals/allowances.ts';
 import { hasVoted, mayVote } from './approvals/vote.ts';
 import type { Answer } from './effects/outcome-payload.ts';
 import type { RecordedCall } from './gate/proposal.ts';
+import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
 import type { ApprovalRow, EffectRow, RunRow } from './state/rows.ts';
 
@@ -27,9 +31,13 @@ function audits({ roles }: Caller): boolean {
   return roles.some((role) => role === 'operator' || role === 'admin' || role === 'auditor');
 }
 
+export function seesAllResults(viewer: Caller): boolean {
+  return viewer.scope === 'tenant' && audits(viewer);
+}
+
 /** An approver sees what is asked in any run, but not what came back. */
 export function seesResults(viewer: Caller, run: RunRow): boolean {
-  return owns(viewer, run) || (viewer.scope === 'tenant' && audits(viewer));
+  return owns(viewer, run) || seesAllResults(viewer);
 }
 
 export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow): boolean {
@@ -63,6 +71,7 @@ export function projectRun(
     verdict: run.judgements?.at(-1)?.verdict ?? (run.stopReason ? 'unchecked' : undefined),
     ruling: seesResults(viewer, run) ? parts.ruling : undefined,
     stopReason: run.stopReason,
+    cost: run.cost,
     openedAt: time(run.openedAt),
     expiresAt: time(run.expiresAt),
     cancelRequestedAt: time(run.cancelRequestedAt),
@@ -116,6 +125,7 @@ export function projectEffect(viewer: Pick<Caller, 'roles'>, effect: EffectRow, 
     reason,
     approvalId,
     progress: state === 'ADMITTED' ? effect.flight?.progress : undefined,
+    cost: effect.cost,
     result: answer?.result === undefined ? undefined : new RawJson(answer.result),
     error: resolvedBy && state === 'SUCCEEDED' ? undefined : answer?.error,
     denial,
@@ -196,6 +206,12 @@ export function projectTenantFile({ roles }: Caller, file: TenantFile): TenantFi
 }
 
 /** For a viewer who reaches the event's run. */
+/** Pass `error` only to a viewer who `seesAllResults`: it may quote anyone's request. */
+export function projectModel(card: ModelCard, health?: ModelHealth, error?: EffectError): ModelView {
+  const lastError = error && health?.failure && { at: time(health.failure.at), ...error };
+  return { ...card, since: time(health?.since), lastError };
+}
+
 export function projectEvent(viewer: Caller, event: EvidenceEvent): object {
   return isAgent(viewer) ? { ...event, actor: undefined, approvers: undefined } : event;
 }

@@ -2,9 +2,10 @@ import { LRUCache } from 'lru-cache';
 import type { ModelConnector } from '#contracts/connectors/model';
 import type { Spending } from '#contracts/dispatch';
 import type { JsonObject } from '#contracts/json';
+import type { ModelFailure } from '#contracts/models';
 import { chosenFrom, costOf, type Tariff, tariffOf } from '#contracts/tariffs';
 import { notSent } from '../fault.ts';
-import type { Answer, Kind } from '../kind.ts';
+import type { Account, Answer, Kind, Verdict } from '../kind.ts';
 import type { Egress } from '../network/egress.ts';
 import type { Attempt } from './attempt.ts';
 import { type Endpoint, errorsIn, type ModelTarget, NOT_CONFIGURED, toolsOf } from './describe.ts';
@@ -49,7 +50,10 @@ export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
         count: () => NOTHING,
       };
       call.onCutShort = () => exchange.end();
-      call.spent = () => spendingOf(attempt);
+      call.account = (verdict) => ({
+        usage: spendingOf(attempt),
+        health: exchange.begun ? healthIn(verdict) : undefined,
+      });
       call.limitTime(endpoint.timeoutMs);
       try {
         const result = JSON.stringify(await (tool === 'embed' ? embed(attempt) : generate(attempt)));
@@ -69,6 +73,12 @@ export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
 function spendingOf({ exchange, tariff, count }: Attempt): Spending {
   const tokens = exchange.sent ? count() : NOTHING;
   return { ...costOf(tariff.price, tokens), model: tariff.name, ...('estimated' in tokens && { estimated: true }) };
+}
+
+function healthIn({ error, result }: Verdict): Account['health'] {
+  if (!error) return 'healthy';
+  const { status, tooLong }: Partial<ModelFailure> = JSON.parse(result ?? '{}');
+  return error.code === 'aborted' || tooLong || status === 400 || status === 422 ? undefined : 'failing';
 }
 
 function answerTo({ status, said, failure }: Refusal, { name, browses = false }: Endpoint): Answer {

@@ -40,7 +40,8 @@ export class Refusal extends Error {
   }
 
   get failure(): ModelFailure {
-    const { status } = this;
+    // Gemini answers 400 to a bad key, which is no fault of the request's.
+    const status = this.#body.includes('API_KEY_INVALID') ? 401 : this.status;
     const isTooLong = status === 413 || (status !== 429 && TOO_LONG.test(this.#body));
     return { status, retryAfterMs: this.#retryAfterMs, tooLong: isTooLong || undefined };
   }

@@ -11,14 +11,15 @@ import { type Fate, settleHolds } from '../gate/meters.ts';
 import { keepNotes, noteLapse, trust } from '../gate/origins.ts';
 import { recordedCallOf } from '../gate/proposal.ts';
 import { type Admitted, attemptOf } from '../gate/verdicts.ts';
+import { noteHealth } from '../models/health.ts';
 import { sealIfDrained } from '../runs/stop.ts';
 import { findClosed, raiseLabels } from '../runs/tree.ts';
 import { type HashedPayload, newPayload } from '../state/payload.ts';
 import type { EffectRow, Flight } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
-import { addUsage } from '../state/usage.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { subjectHashOf } from '../tenants/configuration.ts';
+import { addCost } from './cost.ts';
 import { encodeAnswer } from './outcome-payload.ts';
 
 /** An outcome, with what only the result itself can tell: that it is private, and whom it is declared to be about. */
@@ -114,7 +115,8 @@ export function settle(
   if (!flight || (nonce !== flight.nonce && report.state !== 'SUCCEEDED')) return { effect };
   // Nor does a later attempt's failure prove anything about an earlier one.
   const settled = report.state === 'FAILED' && flight.write && flight.attempts > 1 ? 'UNKNOWN' : report.state;
-  const { payload, provenance } = report;
+  const { payload, provenance, usage } = report;
+  const cost = (usage.money || usage.tokens) && settled !== 'UNKNOWN' ? usage : undefined;
 
   let outcomeSeq: number;
   if (effect.state !== 'ADMITTED') {
@@ -128,7 +130,7 @@ export function settle(
     const resent = settled === 'UNKNOWN' ? resend(state, effect, flight, leaseMs) : undefined;
     if (resent) return resent;
     outcomeSeq = state.record(
-      { type: 'effect.settled', state: settled, payloadHash: payload.hash, provenance, ...about(effect) },
+      { type: 'effect.settled', state: settled, payloadHash: payload.hash, provenance, cost, ...about(effect) },
       payload,
     );
     state.runs.update(effect.runId, {
@@ -136,10 +138,8 @@ export function settle(
     });
   }
 
-  const { money, tokens } = report.usage;
-  if ((money || tokens) && settled === 'SUCCEEDED') {
-    state.updateHead({ today: addUsage(state.head.today, report.usage) });
-  }
+  if (cost) addCost(state, state.runs.get(effect.runId), cost);
+  noteHealth(state, report, outcomeSeq);
   const labels = absorb(state, effect, flight, report);
   if (settled !== 'UNKNOWN') settleHolds(state, flight.holds, fateOf(report), report.usage);
   sealIfDrained(state, effect.runId);
@@ -148,6 +148,7 @@ export function settle(
     effect: state.effects.update(effectId, {
       state: settled,
       outcomeSeq,
+      ...(cost && { cost }),
       labels,
       mentions: report.subjects?.map((subject) => subjectHashOf(state, subject)),
       proposer: undefined,

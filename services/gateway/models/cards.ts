@@ -3,8 +3,10 @@ import { withModelDefaults } from '#contracts/connectors/model';
 import type { ModelCard } from '#contracts/models';
 import type { TenantState } from '../state/tenant-state.ts';
 import { configurationOf, modelsOf } from '../tenants/configuration.ts';
+import { healthOf } from './health.ts';
 
 export function modelCardsOf(state: TenantState): ModelCard[] {
+  const known = healthOf(state);
   return Object.entries(modelsOf(configurationOf(state))).map(([name, model]) => {
     const { local, price, fallback, contextTokens, maxOutputTokens } = withModelDefaults(model);
     return {
@@ -14,7 +16,7 @@ export function modelCardsOf(state: TenantState): ModelCard[] {
       fallback,
       contextTokens,
       maxOutputTokens,
-      health: 'unknown',
+      health: known.find((each) => each.name === name)?.health ?? 'unknown',
     };
   });
 }

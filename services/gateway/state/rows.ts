@@ -1,16 +1,17 @@
 // What the gateway keeps about a tenant. Times are milliseconds by the database's clock. A field named `…Seq` is the
 // number of the event whose payload holds the thing itself.
 import type { RunVerdict } from '#contracts/checks';
-import type { Progress } from '#contracts/dispatch';
+import type { Progress, Spending } from '#contracts/dispatch';
 import type { EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
 
-import type { ApprovalState, Denial, EffectState, RunState, Usage } from '#contracts/views';
+import type { ApprovalState, Denial, EffectState, RunCost, RunState, Usage } from '#contracts/views';
 import type { Connection } from '../access/connections.ts';
 import type { Credential } from '../access/credential.ts';
 import type { AllowanceRow, Wish } from '../approvals/allowances.ts';
 import type { RepeatRow } from '../effects/repeats.ts';
 import type { ErasureRow } from '../erasure/stage.ts';
+import type { ModelHealth } from '../models/health.ts';
 
 /** `id` is the day, in UTC. */
 export type DayUsage = { id: string } & Usage;
@@ -66,6 +67,7 @@ export interface RunRow {
   /** Of the request that opened it, if that came with an idempotency key. */
   fingerprint?: string;
   events: number;
+  cost?: RunCost;
   /** What must end before it can seal: unsealed children, approvals still pending or unspent, and admitted effects. */
   children: string[];
   approvals: string[];
@@ -130,6 +132,7 @@ export interface EffectRow {
   /** The labels that its outcome raised. */
   labels?: Labels;
   outcomeSeq?: number;
+  cost?: Spending;
   resolvedBy?: string;
 }
 
@@ -180,7 +183,7 @@ export interface Rows {
   /** `used` is an exact decimal. */
   meters: { id: string; used: string; windowStart: number };
   /** `digest` is of the connector as written. */
-  connectors: { id: string; digest: string; catalogSeq: number };
+  connectors: { id: string; digest: string; catalogSeq: number; health?: ModelHealth[] };
   /** An agent account's standing run. A desktop client's account also has its connection, and the event that opened that. */
   accounts: { id: string; runId: string; reopened?: true; connection?: Connection; seq?: number };
   /** `token/ID` or `subject/NAME`: tokens issued at or before `at` are void. */
