@@ -9,6 +9,7 @@ import {
   Dispatch,
   Outcome,
   Progress,
+  Route,
   SealedSecret,
   SecretName,
   SecretSummary,
@@ -25,6 +26,7 @@ import {
   Proof,
 } from './ledger.ts';
 import { memoryCalls } from './memory.ts';
+import { moduleCalls } from './modules.ts';
 import { MasterKeys } from './operations/keys.ts';
 import { PolicyAnswer, PolicyQuestion, ProspectAnswer, ProspectQuestion, RoleAnswer, RoleQuestion } from './policy.ts';
 import { runtimeCalls } from './runtime.ts';
@@ -86,6 +88,7 @@ export const calls = {
   'executor.describe': { request: DescribeRequest, reply: Description },
   'executor.dispatch': { request: Dispatch, progress: Progress, reply: Outcome },
   'executor.abort': { request: Abort },
+  'executor.imagine': { request: Strict({ route: Route, result: Type.String() }), reply: Outcome },
   'executor.sealing-key': { request: Nothing, reply: Strict({ jwk: AnyObject }) },
   'executor.set-secret': { request: SealedSecret, reply: Nothing },
   'executor.delete-secret': { request: SecretName, reply: Strict({ deleted: Type.Boolean() }) },
@@ -102,6 +105,7 @@ export const calls = {
   ...upstreamCalls,
   ...workspaceCalls,
   ...runtimeCalls,
+  ...moduleCalls,
   ...cognitionCalls,
   ...checkCalls,
   ...memoryCalls,

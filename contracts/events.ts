@@ -5,6 +5,7 @@ import { allowanceEvents } from './allowances.ts';
 import { checkEvents } from './checks.ts';
 import { cognitionEvents } from './cognition.ts';
 import { connectionEvents } from './connections.ts';
+import { trialEvents } from './covenant-tools.ts';
 import { Provenance, SettledState, Spending } from './dispatch.ts';
 import { erasureEvents } from './erasure.ts';
 import { Event } from './event.ts';
@@ -122,6 +123,7 @@ export const EvidenceEvent = Tagged('type', [
   Event('approval.rejected', vote),
   Event('approval.lapsed', approval),
   ...allowanceEvents,
+  ...trialEvents,
 
   ...cognitionEvents,
   ...agentEvents,

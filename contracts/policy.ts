@@ -3,7 +3,8 @@ import Type, { type Static } from 'typebox';
 import { Access } from './connectors/tool-settings.ts';
 import { ApproverRole, type Origin, Rule } from './covenant.ts';
 import { Findings } from './findings.ts';
-import { AnyObject, Choice, Count, Dictionary, Role, Sha256, Strict, ToolName } from './shapes.ts';
+import { ModuleName, Wasm } from './modules.ts';
+import { AnyObject, Choice, Count, Dictionary, Role, Sha256, Strict, TenantId, ToolName } from './shapes.ts';
 
 /** The shape of a call's arguments, with each value replaced by its origin. One origin may stand for a whole branch. */
 export type Origins = Origin | Origins[] | { [key: string]: Origins };
@@ -19,6 +20,8 @@ export const Layer = Strict({
   rules: Type.Array(Rule),
   /** The verdict on a tool that no allow rule names and no other rule catches. */
   unnamed: Choice(['allow', 'deny']),
+  /** Rego of the operator's, which speaks in place of rules. */
+  module: Type.Optional(Strict({ ...ModuleName.properties, tenant: TenantId })),
 });
 export type Layer = Static<typeof Layer>;
 
@@ -47,6 +50,8 @@ export const PolicyQuestion = Strict({
   capability: Type.Array(Sha256),
   /** The layers themselves, sent when the service says that it lacks one. */
   layers: Type.Optional(Dictionary(Sha256, Layer)),
+  /** And so is the code of modules. */
+  modules: Type.Optional(Type.Array(Wasm)),
 });
 export type PolicyQuestion = Static<typeof PolicyQuestion>;
 
@@ -90,6 +95,7 @@ export type PolicyDecision = Static<typeof PolicyDecision>;
 export const PolicyAnswer = Type.Union([
   Strict({ decision: PolicyDecision }),
   Strict({ missing: Type.Array(Sha256) }),
+  Strict({ missingModules: Type.Array(Sha256) }),
   Strict({ needsWithheld: Type.Literal(true) }),
 ]);
 

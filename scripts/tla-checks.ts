@@ -9,6 +9,7 @@ export const models = {
   Approvals: 'Scenarios',
   Budget: 'Scenarios',
   Retries: 'Scenarios',
+  Fallback: 'Fallback',
   Run: 'Run',
 };
 
@@ -61,4 +62,8 @@ export const variants: Variant[] = [
   [['staysStopped'], 'NeverReopens', 'Run'],
   [['firstStop'], 'CancelWins', 'Run'],
   [['staysSealed'], 'Terminates', 'Run'],
+
+  [['boundedTries'], 'TriesRunOut', 'Fallback'],
+  [['eachTryReserves'], 'StaysInBudget', 'Fallback'],
+  [['localOnly'], 'StaysLocal', 'Fallback'],
 ];

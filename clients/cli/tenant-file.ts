@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import { describeField, Problem } from '#contracts/problems';
+import { describeField } from '#contracts/problems';
 import { TemplateFile, TenantFile } from '#contracts/tenant-file';
 import { parse } from '#contracts/validate';
 import type { TemplateStatus, TenantStatus } from '#contracts/views';
 import type { Client } from '../sdk/client.ts';
 import { embedSpecs } from './openapi-specs.ts';
 import { embedSkills } from './skill-folders.ts';
-import { readYamlFile } from './yaml-file.ts';
+import { namingLines, readYamlFile } from './yaml-file.ts';
 
 /** A command's relative paths mean what they seem to: relative to the file. */
 function anchorCommands(connectors: object | undefined, path: string): void {
@@ -17,39 +17,47 @@ function anchorCommands(connectors: object | undefined, path: string): void {
   }
 }
 
-/** Applies a tenant file or a template. Every error, the server's too, names its line. */
+/** With all that it names on this machine brought into it. */
+async function tenantFileOf(value: unknown, path: string): Promise<TenantFile> {
+  await embedSkills(value, path);
+  const file = parse(TenantFile, value);
+  anchorCommands(file.connectors, path);
+  await embedSpecs(file.connectors, path);
+  return file;
+}
+
+/** Reads a tenant file for `use` to send somewhere. Every error names its line. */
+export async function withTenantFile<Result>(
+  path: string,
+  use: (file: TenantFile) => Promise<Result>,
+): Promise<Result> {
+  const yaml = await readYamlFile(path);
+  return namingLines(path, yaml, async () => use(await tenantFileOf(yaml.value, path)));
+}
+
+/** Applies a tenant file or a template. Every error names its line. */
 export async function applyFile(
   client: Client,
   path: string,
   adjust?: (file: TenantFile) => void,
 ): Promise<TenantStatus | TemplateStatus> {
-  const { value, lineOf } = await readYamlFile(path);
-  try {
-    if ('template' in Object(value)) {
-      const file = parse(TemplateFile, value);
+  const yaml = await readYamlFile(path);
+  return namingLines(path, yaml, async () => {
+    if ('template' in Object(yaml.value)) {
+      const file = parse(TemplateFile, yaml.value);
       anchorCommands(file.connectors, path);
       await embedSpecs(file.connectors, path);
-      return await client.call('applyTemplate', { params: { template: file.template }, body: file });
+      return client.call('applyTemplate', { params: { template: file.template }, body: file });
     }
-    await embedSkills(value, path);
-    const file = parse(TenantFile, value);
-    anchorCommands(file.connectors, path);
-    await embedSpecs(file.connectors, path);
+    const file = await tenantFileOf(yaml.value, path);
     adjust?.(file);
     const status = await client.call('applyTenant', { params: { tenant: file.tenant }, body: file });
-    return {
-      ...status,
-      warnings: status.warnings.map((field) => ({
-        ...field,
-        message: `(line ${lineOf(field.path)}) ${field.message}`,
-      })),
-    };
-  } catch (error) {
-    if (!(error instanceof Problem && error.extensions.errors)) throw error;
-    throw new Error(
-      error.extensions.errors.map((field) => `${path}:${lineOf(field.path)}: ${describeField(field)}`).join('\n'),
-    );
-  }
+    const warnings = status.warnings.map(({ path: field, message }) => ({
+      path: field,
+      message: `(line ${yaml.lineOf(field)}) ${message}`,
+    }));
+    return { ...status, warnings };
+  });
 }
 
 export function statusLines(status: TenantStatus | TemplateStatus): string[] {

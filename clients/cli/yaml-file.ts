@@ -1,8 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { type Document, isAlias, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { limits } from '#contracts/limits';
-import type { Path } from '#contracts/problems';
+import { describeField, type Path, Problem } from '#contracts/problems';
 import { isExact } from '#contracts/strict-json';
+
+interface YamlFile {
+  value: unknown;
+  lineOf(field: Path): number;
+}
 
 /** Where a path's last key is written, or else the nearest thing around it that is. */
 function offsetOf(document: Document, path: Path): number {
@@ -34,7 +39,7 @@ async function readText(path: string): Promise<string> {
 }
 
 /** Reads YAML or JSON, and can say on which line any part of it is written. */
-export async function readYamlFile(path: string): Promise<{ value: unknown; lineOf(field: Path): number }> {
+export async function readYamlFile(path: string): Promise<YamlFile> {
   const lineCounter = new LineCounter();
   const document = parseDocument(await readText(path), { lineCounter, merge: true, prettyErrors: false });
   const lineAt = (offset: number): number => Math.max(lineCounter.linePos(offset).line, 1);
@@ -62,4 +67,20 @@ export async function readYamlFile(path: string): Promise<{ value: unknown; line
   if (faults.length > 0) throw new Error(faults[0]);
 
   return { value: document.toJS(), lineOf: (field) => lineAt(offsetOf(document, field)) };
+}
+
+/** A problem with the file's fields, the server's too, becomes an error that names each one's line. */
+export async function namingLines<Result>(
+  path: string,
+  { lineOf }: YamlFile,
+  work: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Problem && error.extensions.errors)) throw error;
+    throw new Error(
+      error.extensions.errors.map((field) => `${path}:${lineOf(field.path)}: ${describeField(field)}`).join('\n'),
+    );
+  }
 }

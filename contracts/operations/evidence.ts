@@ -4,7 +4,7 @@ import { AnyObject, Count, Form, Id, Label, Page, Strict } from '../shapes.ts';
 
 import { type Operation, paging } from './operation.ts';
 
-const Moment = Form(
+export const Moment = Form(
   '^\\d{4}-\\d\\d-\\d\\d(T\\d\\d:\\d\\d(:\\d\\d(\\.\\d+)?)?(Z|[+-]\\d\\d:\\d\\d))?$',
   'a date such as 2027-03-01, or a time with its zone such as 2027-03-01T09:00Z',
 );

@@ -13,6 +13,7 @@ import { mcpKind } from './mcp/kind.ts';
 import { modelKind } from './model/kind.ts';
 import { type Dialler, Egress, type Resolver } from './network/egress.ts';
 import { openApiKind } from './openapi/kind.ts';
+import { recordedOutcome } from './recorded.ts';
 import { runtimeHandlers } from './sandbox/runtime.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 import { SealingKey } from './secrets/sealing-key.ts';
@@ -47,6 +48,7 @@ export async function startExecutor(ground: Ground, resolver?: Resolver, dialler
     'executor.describe': (request) => describe(kinds[request.connector.kind], request),
     'executor.dispatch': (dispatch, report) => dispatcher.dispatch(dispatch, report),
     'executor.abort': ({ tenant, effectIds }) => void dispatcher.abortReads(tenant, effectIds),
+    'executor.imagine': ({ route, result }) => recordedOutcome(route, result),
     'executor.sealing-key': () => ({ jwk: sealingKey.publicJwk }),
     'executor.set-secret': ({ tenant, name, sealed }) => secrets.set(tenant, name, sealed).then(() => ({})),
     'executor.delete-secret': async ({ tenant, name }) => ({ deleted: await secrets.delete(tenant, name) }),

@@ -55,6 +55,7 @@ import { Lanes } from './state/lanes.ts';
 import { Reader } from './state/reader.ts';
 import { Applier } from './tenants/applier.ts';
 import { Discovery } from './tenants/discovery.ts';
+import { Modules } from './tenants/modules.ts';
 import { SlowChecks } from './tenants/slow-checks.ts';
 import { Templates } from './tenants/templates.ts';
 
@@ -79,15 +80,16 @@ export async function startGateway(
   const authority = new Authority(bus, lanes);
   const dispatcher = new Dispatcher(bus, lanes, leaseMs, log);
   const slowChecks = new SlowChecks();
+  const modules = new Modules(db);
   const outside: Outside = {
     checkSlowly: (tenant, schema, argsText) => slowChecks.check(tenant, schema, argsText),
-    decide: policyClient(bus),
+    decide: policyClient(bus, modules),
     listTools: async (tenant, connector) => void (await discovery.list(tenant, connector)),
   };
   const gate = new Gate(lanes, dispatcher, { outside, leaseMs });
   const discovery: Discovery = new Discovery({ bus, lanes, reader, gate, dispatcher });
   const templates = new Templates(db, masterKey);
-  const applier = new Applier({ bus, lanes, templates, masterKey });
+  const applier = new Applier({ bus, lanes, reader, templates, modules, masterKey });
   const stopping = new AbortController();
 
   const trust = async (issuer: Issuer): Promise<TrustedIssuer> => ({
@@ -110,13 +112,15 @@ export async function startGateway(
     dispatcher,
     discovery,
     applier,
+    modules,
+    outside,
     origin,
     stopping: stopping.signal,
   };
   dispatcher.couriers.set('memory', memoryCourier(parts, leaseMs));
   const handlers: Handlers = {
     ...tenantOperations({ lanes, reader, authority, discovery, applier }),
-    ...templateOperations({ reader, templates, applier }),
+    ...templateOperations({ templates, applier }),
     ...secretOperations({ bus, lanes }),
     ...tokenOperations({ bus, discovery }),
     ...peopleOperations({ bus, lanes, discovery, provider }),

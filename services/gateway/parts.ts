@@ -4,10 +4,12 @@ import type { Logger } from '#infra/log';
 import type { Authority } from './access/authority.ts';
 import type { Dispatcher } from './effects/dispatcher.ts';
 import type { Gate } from './gate/gate.ts';
+import type { Outside } from './gate/pass.ts';
 import type { Lanes } from './state/lanes.ts';
 import type { Reader } from './state/reader.ts';
 import type { Applier } from './tenants/applier.ts';
 import type { Discovery } from './tenants/discovery.ts';
+import type { Modules } from './tenants/modules.ts';
 
 /** The gateway's long-lived parts. Each group of operations picks those that it needs. */
 export interface Parts {
@@ -21,6 +23,8 @@ export interface Parts {
   dispatcher: Dispatcher;
   discovery: Discovery;
   applier: Applier;
+  modules: Modules;
+  outside: Outside;
   origin(): string;
   stopping: AbortSignal;
 }

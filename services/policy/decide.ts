@@ -5,6 +5,7 @@ import type { Engine } from './engine.ts';
 import { factsFor } from './facts.ts';
 import { hasFloor, withFloor } from './floor/index.ts';
 import type { LayerCache } from './layer-cache.ts';
+import type { Module, Modules } from './modules.ts';
 import type { Selection } from './selection.ts';
 import type { SlowLane } from './slow-lane.ts';
 import { type Report, verdictOf } from './verdicts.ts';
@@ -14,6 +15,7 @@ export interface Judge {
   cache: LayerCache;
   engine: Engine;
   slowLane: SlowLane;
+  modules: Modules;
 }
 
 function readsWithheld(selections: Selection[], question: PolicyQuestion): boolean {
@@ -22,13 +24,14 @@ function readsWithheld(selections: Selection[], question: PolicyQuestion): boole
   const facts = selections.flatMap(({ reads }) => [...reads.keys()]);
   return (
     hasFloor(question) ||
+    selections.some(({ module }) => module) ||
     facts.some((fact) => fact.startsWith('args.') && withheld.includes(fact.split('.')[1] as string))
   );
 }
 
 export async function decide(
   question: PolicyQuestion,
-  { cache, engine, slowLane }: Judge,
+  { cache, engine, slowLane, modules }: Judge,
 ): Promise<ReplyOf<'policy.decide'>> {
   if (question.layers) cache.remember(question.layers);
   const digests = [...question.covenant, ...question.capability];
@@ -37,6 +40,10 @@ export async function decide(
     return { missing: [...new Set(digests.filter((_, index) => !selections[index]))] };
   }
   if (readsWithheld(selections, question)) return { needsWithheld: true };
+  if (question.modules) modules.remember(question.modules);
+  const moduled = selections.filter(({ module }) => module).map(({ module }) => module as Module);
+  const missingModules = moduled.map(({ digest }) => digest).filter((digest) => !modules.has(digest));
+  if (missingModules.length > 0) return { missingModules };
   const covenant = selections.slice(0, question.covenant.length);
   const capability = selections.slice(question.covenant.length);
 
@@ -48,7 +55,8 @@ export async function decide(
     capability: capability.map(({ input }) => input),
   });
 
-  const verdict = verdictOf(reports.covenant, covenant, question.tool.name, facts.lapsed);
+  let verdict = verdictOf(reports.covenant, covenant, question.tool.name, facts.lapsed);
+  if (moduled.length > 0) verdict = await modules.tighten(verdict, moduled, question);
   return {
     decision: {
       covenantVersion: question.covenantVersion,

@@ -10,6 +10,7 @@ const MEMORY = { initial: 16, maximum: 1024 };
 /** The parts of the SDK's `LoadedPolicy` that are used here. */
 interface Instance {
   mem: { buffer: ArrayBuffer };
+  entrypoints: Record<string, number>;
   wasmInstance: { exports: { builtins(): number; opa_json_dump(value: number): number } };
   setData(data: object): void;
   evaluate(input: object, entrypoint: string): { result: unknown }[];
@@ -38,6 +39,10 @@ export class Engine {
 
   get memoryBytes(): number {
     return this.#instance.mem.buffer.byteLength;
+  }
+
+  get entrypoints(): string[] {
+    return Object.keys(this.#instance.entrypoints);
   }
 
   evaluate<Result>(entrypoint: string, input: object): Result {

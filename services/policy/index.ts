@@ -7,6 +7,7 @@ import type { Ground, RunningService } from '#infra/service';
 import { decide } from './decide.ts';
 import { Engine } from './engine.ts';
 import { LayerCache } from './layer-cache.ts';
+import { checkModule, Modules } from './modules.ts';
 import { prospects } from './prospects.ts';
 import { SlowLane } from './slow-lane.ts';
 
@@ -15,8 +16,13 @@ export async function startPolicy({ bus, log }: Pick<Ground, 'bus' | 'log'>): Pr
   const engine = new Engine(wasm);
   const slowLane = new SlowLane(wasm);
   const cache = new LayerCache();
+  const modules = new Modules();
   await bus.serve({
-    'policy.decide': (question) => decide(question, { cache, engine, slowLane }),
+    'policy.decide': (question) => decide(question, { cache, engine, slowLane, modules }),
+    'policy.check-module': ({ wasm }) => {
+      checkModule(wasm);
+      return {};
+    },
     'policy.prospects': (question) => prospects(question, { engine, slowLane }),
     'policy.authorize': (question) => ({ scope: engine.evaluate<Scope>('sluice/roles/scope', question) }),
   });
@@ -24,7 +30,7 @@ export async function startPolicy({ bus, log }: Pick<Ground, 'bus' | 'log'>): Pr
   return {
     async stop() {
       await bus.drain();
-      await slowLane.rest();
+      await Promise.all([slowLane.rest(), modules.rest()]);
     },
   };
 }

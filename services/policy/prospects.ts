@@ -34,7 +34,7 @@ function atBest(layer: Layer, asking: boolean): Layer {
 
 export async function prospects(
   { tools, run, layers }: ProspectQuestion,
-  { engine, slowLane }: Omit<Judge, 'cache'>,
+  { engine, slowLane }: Pick<Judge, 'engine' | 'slowLane'>,
 ): Promise<ReplyOf<'policy.prospects'>> {
   const [unasked = [], asked = []] = [false, true].map((asking) =>
     Object.values(layers).map((layer) => atBest(layer, asking)),

@@ -27,8 +27,7 @@ type LayerInput = Pick<Layer, 'unnamed'> & Record<'deny' | 'ask' | 'allow', Rule
 /** What is read of a fact: that it is there, its value if a scalar, its members if a list, or something about it. */
 export type Reading = 'presence' | 'value' | 'members' | 'origins' | 'host' | 'entitled' | 'after';
 
-export interface Selection {
-  name: string;
+export interface Selection extends Pick<Layer, 'name' | 'module'> {
   /** The rules that name the tool, by their position in the layer. */
   rules: Map<number, Rule>;
   input: LayerInput;
@@ -89,5 +88,5 @@ export function select(layer: Layer, tool: string): Selection {
     tests.push(...Object.entries(rule.when ?? {}).flatMap(([fact, condition]) => testsOf(fact, condition)));
   }
   const inputLength = JSON.stringify(input).length;
-  return { name: layer.name, rules, input, inputLength, tests, reads: readsOf(tests), each };
+  return { name: layer.name, module: layer.module, rules, input, inputLength, tests, reads: readsOf(tests), each };
 }

@@ -72,15 +72,24 @@ function reasonOf(basis: Basis, tool: string, asking: boolean): string {
   return printable(own ? `${own} ${sentence}` : sentence);
 }
 
+/** One approver or admin, within the usual time. */
+export function plainRequirement(rule: string, reason: string): Requirement {
+  return {
+    rule,
+    reason,
+    roles: ['approver', 'admin'],
+    count: 1,
+    notOwner: false,
+    expiresInMs: limits.defaultApprovalMs,
+  };
+}
+
 function requirementOf(basis: Basis, tool: string): Requirement {
   const { approvers, expiresIn, allowSimilar } = basis.rule;
   return {
-    rule: basis.id,
-    reason: reasonOf(basis, tool, true),
-    roles: approvers?.roles ?? ['approver', 'admin'],
-    count: approvers?.count ?? 1,
-    notOwner: approvers?.notOwner ?? false,
-    expiresInMs: expiresIn ? durationMs(expiresIn) : limits.defaultApprovalMs,
+    ...plainRequirement(basis.id, reasonOf(basis, tool, true)),
+    ...approvers,
+    ...(expiresIn && { expiresInMs: durationMs(expiresIn) }),
     ...(allowSimilar === false && { allowSimilar }),
   };
 }

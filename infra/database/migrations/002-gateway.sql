@@ -87,6 +87,10 @@ create table gateway.issuer_keys (issuer text primary key, key_set jsonb not nul
 -- The operator's templates, sealed by the gateway's master key. A tenant keeps its own copy of the version it extends.
 create table gateway.templates (name text primary key, version integer not null, sealed text not null);
 
+-- The operator's Rego modules, and the code of every version, in base64.
+create table gateway.module_code (digest text primary key, wasm text not null);
+create table gateway.modules (name text primary key, digest text not null references gateway.module_code, only_for text);
+
 do $$
 declare
   name text;

@@ -3,7 +3,7 @@ import type { Refusal } from './denial.ts';
 import { readMeter } from './meters.ts';
 import type { Pass } from './pass.ts';
 
-export function budget({ state, charges }: Pass): Refusal | undefined {
+export function budget({ state, charges }: Pick<Pass, 'state' | 'charges'>): Refusal | undefined {
   for (const charge of charges) {
     const { name, max, sum, window, windowMs } = charge.limit;
 

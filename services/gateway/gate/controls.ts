@@ -13,7 +13,7 @@ import type { Pass } from './pass.ts';
 /** A control reads the pass, changes nothing, and either objects or stays silent. */
 type Control = (pass: Pass) => Refusal | undefined;
 
-const controls = Object.entries<Control>({
+export const controls = Object.entries<Control>({
   authentication,
   tenant,
   budget,

@@ -2,7 +2,9 @@ import { limits } from '#contracts/limits';
 import type { PolicyQuestion } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
+import type { Modules } from '../tenants/modules.ts';
 import type { Outside } from './pass.ts';
+import type { Restrictions } from './restrictions.ts';
 
 const NO_DECISION = 'The policy service gave no decision.';
 const LARGE_CALL_BYTES = 8192;
@@ -20,7 +22,7 @@ function abridged(question: PolicyQuestion): PolicyQuestion {
 }
 
 /** Asks with as little as will probably do: layers by digest, and large calls abridged. The service says what it lacks. */
-export function policyClient(bus: Bus): Outside['decide'] {
+export function policyClient(bus: Bus, modules: Modules): Outside['decide'] {
   const options = { timeoutMs: limits.policyTimeoutMs };
   return async (question, restrictions, argumentBytes) => {
     try {
@@ -30,9 +32,13 @@ export function policyClient(bus: Bus): Outside['decide'] {
         options,
       );
       if ('needsWithheld' in answer) answer = await bus.call('policy.decide', question, options);
-      if ('missing' in answer) {
-        const layers = Object.assign({}, ...restrictions.map((each) => each.layers));
-        answer = await bus.call('policy.decide', { ...question, layers }, options);
+      if ('decision' in answer) return answer.decision;
+      // The next question may go to another replica, so it brings all that any could lack.
+      const layers: Restrictions['layers'] = Object.assign({}, ...restrictions.map((each) => each.layers));
+      if ('missing' in answer) answer = await bus.call('policy.decide', { ...question, layers }, options);
+      if ('missingModules' in answer) {
+        const code = await modules.code(Object.values(layers).flatMap(({ module }) => module?.digest ?? []));
+        answer = await bus.call('policy.decide', { ...question, layers, modules: code }, options);
       }
       return 'decision' in answer ? answer.decision : { failure: NO_DECISION };
     } catch (error) {

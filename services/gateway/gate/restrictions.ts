@@ -24,6 +24,7 @@ export interface Restrictions {
 /** What a tenant is held to: its own covenant, under that of the template it extends. */
 export interface Terms extends Covenant {
   template?: Covenant & { name: string };
+  modules?: Layer['module'][];
 }
 
 /** Limits of different `holder`s never share a meter, whatever their ids. */
@@ -65,12 +66,16 @@ function onlyTools(name: string, tools: string[] | undefined): Layer[] {
 }
 
 /** Under a template, the template says what is allowed at all, and the tenant's own rules can only take from that. */
-export function restrictionsOfTerms({ rules = [], limits, template }: Terms): Restrictions {
+export function restrictionsOfTerms({ rules = [], limits, template, modules = [] }: Terms): Restrictions {
   const base: Layer[] = template
     ? [{ name: `the template ${template.name}`, rules: template.rules ?? [], unnamed: 'deny' }]
     : [];
   const own: Layer = { name: 'the covenant', rules, unnamed: template ? 'allow' : 'deny' };
-  return restrictions([...base, own], [...metered(template?.limits, { template: true }), ...metered(limits)]);
+  const operators = modules.map((module): Layer => ({ name: 'a module', rules: [], unnamed: 'allow', module }));
+  return restrictions(
+    [...base, own, ...operators],
+    [...metered(template?.limits, { template: true }), ...metered(limits)],
+  );
 }
 
 export function restrictionsOfCapability(

@@ -1,11 +1,12 @@
 import type { EventFilter } from '#contracts/ledger';
 import type { InputOf } from '#contracts/operations';
-import { invalid, notFound } from '#contracts/problems';
+import { notFound } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
 import type { Caller } from '../access/credential.ts';
 import { exportBundle, exportExcerpt } from '../ledger/export.ts';
 import { followRun } from '../ledger/follow.ts';
+import { periodOf } from '../ledger/period.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import { subjectHashOf } from '../tenants/configuration.ts';
@@ -21,25 +22,12 @@ interface Needs {
   stopping: AbortSignal;
 }
 
-function instant(field: string, moment: string | undefined): string | undefined {
-  if (moment === undefined) return undefined;
-  const day = moment.slice(0, 10);
-  // Date would take the 30th of February for a day in March.
-  if (new Date(day).toJSON()?.startsWith(day) && /^\d{4}-/.test(new Date(moment).toJSON())) {
-    return new Date(moment).toISOString();
-  }
-  throw invalid([{ path: [field], message: 'is not a real date or time' }]);
-}
-
 export function evidenceOperations({ bus, lanes, reader, authority, stopping }: Needs) {
   function filterOf(
     caller: Caller,
     { runId, subject, from, to }: InputOf<'exportEvidence'>['query'],
   ): Promise<EventFilter> {
-    const period = { from: instant('from', from), to: instant('to', to) };
-    if (period.from && period.to && period.from >= period.to) {
-      throw invalid([{ path: ['to'], message: 'must be later than from: it is the first moment left out' }]);
-    }
+    const period = periodOf({ from, to });
     return caller.step((state) => ({
       runId: runId && visibleRun(state, caller, runId).id,
       subject: subject && subjectHashOf(state, subject),

@@ -1,21 +1,9 @@
-import { invalid, notFound, Problem } from '#contracts/problems';
-import type { TemplateStatus } from '#contracts/views';
-import type { Reader } from '../state/reader.ts';
+import { invalid, notFound } from '#contracts/problems';
 import type { Applier } from '../tenants/applier.ts';
 import type { Templates } from '../tenants/templates.ts';
 import type { Handlers } from './handler.ts';
 
-const TENANTS_AT_ONCE = 8;
-
-export function templateOperations({
-  reader,
-  templates,
-  applier,
-}: {
-  reader: Reader;
-  templates: Templates;
-  applier: Applier;
-}) {
+export function templateOperations({ templates, applier }: { templates: Templates; applier: Applier }) {
   return {
     listTemplates: async () => ({ items: await templates.list(), nextCursor: null }),
 
@@ -32,16 +20,7 @@ export function templateOperations({
       }
       await applier.checkTemplate(file);
       const version = await templates.store(file);
-
-      const follow = ({ tenant }: { tenant: string }): Promise<TemplateStatus['tenants']> =>
-        applier.follow(operator, tenant, template).then(
-          (extendsIt) => (extendsIt ? [{ tenant }] : []),
-          (error: unknown) => (error instanceof Problem ? [{ tenant, failure: error.message }] : Promise.reject(error)),
-        );
-      const tenants: TemplateStatus['tenants'] = [];
-      for (const all = await reader.tenants(); all.length > 0; ) {
-        tenants.push(...(await Promise.all(all.splice(0, TENANTS_AT_ONCE).map(follow))).flat());
-      }
+      const tenants = await applier.spread(operator, (tenant) => tenant.file.extends?.template === template);
       return { template, version, tenants };
     },
   } satisfies Partial<Handlers>;

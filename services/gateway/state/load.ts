@@ -14,7 +14,7 @@ export async function lockTenant(query: Query): Promise<{ revision: number; doc?
  * Reads the wanted rows, and the head too for a state that is still unread. False if the state is wrong, which makes
  * them no use: the tenant has changed since it was read, or a row that it presumed absent exists.
  */
-export async function load(query: Query, state: TenantState): Promise<boolean> {
+export async function load(query: Query, state: TenantState, leniency?: 'however stale'): Promise<boolean> {
   const [values, $] = parameters();
   const wanting = state.namedTables.filter(([, { wanted, presumed }]) => wanted.size + presumed.size > 0);
   const selects = [
@@ -39,7 +39,7 @@ export async function load(query: Query, state: TenantState): Promise<boolean> {
   const from = (name: string): typeof rows => rows.filter(({ source }) => source === name);
   const revision = Number(from('tenants')[0]?.doc ?? 0);
   if (state.revision === UNREAD) state.startFrom(revision, from('head')[0]?.doc);
-  if (revision !== state.revision) return false;
+  if (revision !== state.revision && !leniency) return false;
   state.payloads.fill(from('payloads').map(({ doc, sealed }) => ({ ...doc, sealed })));
   return wanting.every(([name, table]) => table.fill(from(name).map(({ doc }) => doc)));
 }

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { SECRET_REFERENCE } from '#contracts/connectors/endpoint';
 import { restrictionErrors } from '#contracts/covenant-checks';
 import type { AnyConnector, Reach } from '#contracts/dispatch';
 import { canonical, sha256 } from '#contracts/json';
 import { describeField, type FieldError, invalid, Problem } from '#contracts/problems';
 import { builtInKinds, type Provisions, type TemplateFile, type TenantFile } from '#contracts/tenant-file';
+import type { TemplateStatus } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { MasterKey } from '#infra/keys/master-key';
 import { TenantKey } from '#infra/keys/tenant-key';
@@ -12,18 +15,30 @@ import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { memoryCatalogs, memoryErrors } from '../memory/catalogs.ts';
 import { wakeIndexing } from '../memory/indexing.ts';
 import type { Lanes } from '../state/lanes.ts';
+import type { Reader } from '../state/reader.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
 import { type Configuration, configurationOf, memoryConnectors, modelsOf } from './configuration.ts';
 import { definitionErrors } from './definitions.ts';
 import { describeConnector } from './describe.ts';
+import type { Modules } from './modules.ts';
 import { fillTemplate, type Templates } from './templates.ts';
 
 const REPORTED_ERRORS = 20;
+const TENANTS_AT_ONCE = 8;
 
 type Catalogs = Map<string, Described>;
 
+type Concern = (configuration: Configuration) => boolean;
+
+export interface Prepared {
+  configuration: Configuration;
+  described: Catalogs;
+}
+
 interface Needs {
+  reader: Reader;
+  modules: Modules;
   bus: Bus;
   lanes: Lanes;
   templates: Templates;
@@ -53,26 +68,31 @@ export class Applier {
     });
   }
 
-  /** Brings a tenant up to the newest version of this template. False if it does not extend it. */
-  async follow(applier: Credential, tenant: string, template: string): Promise<boolean> {
+  /** Brings every tenant that is `concerned` up to the operator's newest template and modules, each in its own commit. */
+  async spread(applier: Credential, concerned: Concern): Promise<TemplateStatus['tenants']> {
+    const follow = ({ tenant }: { tenant: string }): Promise<TemplateStatus['tenants']> =>
+      this.#follow(applier, tenant, concerned).then(
+        (followed) => (followed ? [{ tenant }] : []),
+        (error: unknown) => (error instanceof Problem ? [{ tenant, failure: error.message }] : Promise.reject(error)),
+      );
+    const all = await this.#needs.reader.tenants();
+    return (await pLimit(TENANTS_AT_ONCE).map(all, follow)).flat();
+  }
+
+  async #follow(applier: Credential, tenant: string, concerned: Concern): Promise<boolean> {
     while (true) {
-      const { version, deleted, file, reach } = await this.#needs.lanes.run(tenant, (state) => ({
+      const { version, deleted, configuration } = await this.#needs.lanes.run(tenant, (state) => ({
         ...state.head,
-        ...configurationOf(state),
+        configuration: configurationOf(state),
       }));
-      if (deleted || file.extends?.template !== template) return false;
+      if (deleted || !concerned(configuration)) return false;
+      const { file, reach } = configuration;
       if (await this.#bringIn(applier, file, reach, (state) => state.head.version === version)) return true;
     }
   }
 
-  /** Does nothing, and answers false, unless `mayReplace` agrees in the step that would replace an earlier file. */
-  async #bringIn(
-    applier: Credential,
-    file: TenantFile,
-    reach: Reach,
-    mayReplace: (state: TenantState) => boolean,
-  ): Promise<boolean> {
-    const { lanes, masterKey, templates } = this.#needs;
+  /** Checks a file and describes its connectors. Nothing is changed. */
+  async prepare(file: TenantFile, reach: Reach): Promise<Prepared> {
     const connectors = Object.fromEntries(builtInKinds.map((kind) => [kind, { kind }]));
     const builtIn = await this.#describe({ connectors, models: {} }, 'public');
     const own = await this.#describe(file, reach, file.tenant);
@@ -85,6 +105,20 @@ export class Applier {
       ...memoryErrors(whole),
       ...definitionErrors(whole),
     ]);
+    const modules = await this.#needs.modules.holdingFor(file.tenant);
+    const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own]);
+    return { configuration: { file, reach, base, modules }, described };
+  }
+
+  /** Does nothing, and answers false, unless `mayReplace` agrees in the step that would replace an earlier file. */
+  async #bringIn(
+    applier: Credential,
+    file: TenantFile,
+    reach: Reach,
+    mayReplace: (state: TenantState) => boolean,
+  ): Promise<boolean> {
+    const { lanes, masterKey } = this.#needs;
+    const { configuration, described } = await this.prepare(file, reach);
     const key = await TenantKey.create(masterKey, file.tenant);
 
     const applied = await lanes.run(file.tenant, (state) => {
@@ -93,16 +127,18 @@ export class Applier {
       else if (state.head.deleted) {
         throw new Problem('conflict', `The tenant ${file.tenant} was deleted, and its name cannot be used again.`);
       } else if (!mayReplace(state)) return false;
-      const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own]);
-      applyConfiguration(state, applier.subject, { file, reach, base }, described);
+      applyConfiguration(state, applier.subject, configuration, described);
       if (file.memory?.embedder) wakeIndexing(state);
       return true;
     });
-    // The template may have changed, and passed this tenant by, since it was read.
-    if (applied && base && (await templates.find(base.name))?.version !== base.version) {
-      await this.follow(applier, file.tenant, base.name);
-    }
+    if (applied && (await this.#isOutdated(configuration))) await this.#follow(applier, file.tenant, () => true);
     return applied;
+  }
+
+  /** A template or a module may have changed, and passed this tenant by, since it was read. */
+  async #isOutdated({ file, base, modules }: Configuration): Promise<boolean> {
+    if (base && (await this.#needs.templates.find(base.name))?.version !== base.version) return true;
+    return !isDeepStrictEqual(modules, await this.#needs.modules.holdingFor(file.tenant));
   }
 
   async #baseOf({

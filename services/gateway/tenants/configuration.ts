@@ -3,6 +3,7 @@
 import type { Models } from '#contracts/connectors/model';
 import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
+import type { ModuleName } from '#contracts/modules';
 import { withPresetRules } from '#contracts/presets';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
 import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
@@ -16,6 +17,8 @@ export interface Configuration {
   reach: Reach;
   /** The template that the file extends, as it was filled in for this tenant. */
   base?: Provisions & { name: string; version: number };
+  /** The operator's, that hold for this tenant. */
+  modules?: ModuleName[];
 }
 
 /** A template that has models leaves its tenants no others. */
@@ -44,10 +47,11 @@ export function connectorsOf({ file, reach, base }: Configuration): DescribeRequ
   return [...declared, ...builtIn.filter(({ name }) => !declared.some((own) => own.name === name))];
 }
 
-export function termsOf({ file, base }: Configuration): Terms {
+export function termsOf({ file, base, modules }: Configuration): Terms {
   return {
     ...withPresetRules(file.covenant),
     template: base && { name: base.name, ...withPresetRules(base.covenant) },
+    modules: modules?.map((module) => ({ ...module, tenant: file.tenant })),
   };
 }
 

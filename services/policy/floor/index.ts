@@ -1,7 +1,8 @@
 // The hard floor: one more layer, which no covenant lowers. It turns allow into ask, and never lifts a deny.
-import { limits } from '#contracts/limits';
+
 import type { PolicyQuestion, Requirement, Verdict } from '#contracts/policy';
 import { protectionOf } from '#contracts/protected-paths';
+import { plainRequirement } from '../verdicts.ts';
 import { COMPUTED_ARGUMENT, destructive, type Finding, TOO_COMPLEX, touching, UNPARSED } from './concerns.ts';
 import { inTurn } from './turns.ts';
 
@@ -37,14 +38,6 @@ export async function withFloor(verdict: Verdict, question: PolicyQuestion): Pro
   const { rule } = concern;
   const scope = isShell ? ' Once approved, this command can reach protected paths.' : '';
   const reason = `The call ${concern.saw}. That always needs a person, whatever the covenant allows.${scope}`;
-  const requirement: Requirement = {
-    rule,
-    reason,
-    roles: ['approver', 'admin'],
-    count: 1,
-    notOwner: false,
-    expiresInMs: limits.defaultApprovalMs,
-    everyTime: true,
-  };
+  const requirement: Requirement = { ...plainRequirement(rule, reason), everyTime: true };
   return { verdict: 'ask', rule, reason, requirements: [requirement, ...verdict.requirements] };
 }

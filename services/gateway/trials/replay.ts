@@ -1,0 +1,134 @@
+// Rules on past calls again, under the configuration of a draft. Each is judged by what policy was told at the time.
+import pLimit from 'p-limit';
+import { canonical } from '#contracts/json';
+import type { Labels, Verdict } from '#contracts/policy';
+import { Problem } from '#contracts/problems';
+import { budget } from '../gate/3-budget.ts';
+import { type Charge, chargeOf, reserve, settleHolds, type Unmeasurable } from '../gate/meters.ts';
+import { toolFactsOf, ungathered } from '../gate/needs.ts';
+import type { Outside } from '../gate/pass.ts';
+import type { Restrictions } from '../gate/restrictions.ts';
+import { findBrief } from '../runs/brief.ts';
+import type { Draft } from '../state/draft.ts';
+import type { Hold } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { findTool } from '../tenants/catalog.ts';
+import { covenantOf } from '../tenants/configuration.ts';
+import type { Happening, PastCall } from './history.ts';
+
+/** Few enough that the tenants whose calls are real do not wait behind them. */
+const QUESTIONS_AT_ONCE = 32;
+
+export type Ruling = Pick<Verdict, 'verdict' | 'rule' | 'reason'>;
+
+/** What is needed to rule on a call again. `ask` gives the verdict of all its layers. */
+interface Retrial {
+  charges: (Charge | Unmeasurable)[];
+  ask(): Promise<Ruling>;
+}
+
+export class Replay {
+  /** Facts that the candidate asks about, and that nobody looked for at the time. */
+  readonly ungathered = new Set<string>();
+  readonly #draft: Draft;
+  readonly #decide: Outside['decide'];
+  /** By effect: what it would reserve once approved, and what it holds until it settles. */
+  readonly #parked = new Map<string, Charge[]>();
+  readonly #holds = new Map<string, Hold[]>();
+
+  constructor(draft: Draft, { decide }: Outside) {
+    this.#draft = draft;
+    this.#decide = decide;
+    draft.resetMeters();
+  }
+
+  /** Each call with its new ruling, or with none if too little of it was kept. Sluice's own calls are left out. */
+  async *rule(happenings: Happening[]): AsyncGenerator<[PastCall, Ruling | undefined]> {
+    const retrials = await this.#draft.keep((state) => {
+      const runs = state.runs.getAll(happenings.map(({ event }) => event.runId));
+      for (const { seq } of state.runs.getAll(runs.flatMap(({ lineage }) => lineage))) state.payloads.want(`${seq}`);
+      return happenings.map((happening, at) => {
+        if (!happening.was || runs[at]?.kind === 'system') return 'not asked';
+        return this.#retrialOf(state, happening);
+      });
+    });
+    const verdicts = await pLimit(QUESTIONS_AT_ONCE).map(retrials, (retrial) =>
+      typeof retrial === 'object' ? retrial.ask() : undefined,
+    );
+
+    for (const [at, happening] of happenings.entries()) {
+      const [retrial, verdict] = [retrials[at], verdicts[at]];
+      this.#draft.now = Date.parse(happening.event.time);
+      if (!happening.was) await this.#draft.keep((state) => this.#follow(state, happening.event));
+      else if (retrial === undefined) yield [happening, undefined];
+      else if (typeof retrial === 'object' && verdict) {
+        yield [happening, await this.#draft.keep((state) => this.#meter(state, happening, retrial, verdict))];
+      }
+    }
+  }
+
+  #retrialOf(state: TenantState, { event, recorded }: PastCall): Retrial | undefined {
+    const run = state.runs.get(event.runId);
+    const briefs = state.runs.getAll(run.lineage).map((member) => findBrief(state, member));
+    if (!recorded?.told || !briefs.every((brief) => brief !== undefined)) return undefined;
+    const tool = findTool(state, event.tool);
+    const reason = `The tenant would have no tool named ${event.tool}.`;
+    if (!tool) return { charges: [], ask: async () => ({ verdict: 'deny', reason }) };
+
+    const { args, origins, told } = recorded;
+    const [covenant, capabilities] = [covenantOf(state).restrictions, briefs.map(({ restrictions }) => restrictions)];
+    const layered: Restrictions[] = [covenant, ...capabilities];
+    const call = { args, argsText: canonical(args) };
+    const question = {
+      ...told,
+      tool: toolFactsOf(tool),
+      args,
+      origins,
+      run: { owner: run.owner, context: briefs[0]?.context ?? {}, ...(event.labels as Labels) },
+      covenantVersion: state.head.covenantVersion,
+      covenant: covenant.digests,
+      capability: capabilities.flatMap(({ digests }) => digests),
+    };
+    const rules = Object.values(covenant.layers).flatMap((layer) => layer.rules);
+    for (const fact of ungathered(rules, question.tool, told.findings)) this.ungathered.add(`${fact} of ${tool.name}`);
+    return {
+      charges: layered.flatMap((each) =>
+        each.limitsOn(tool.name).map((limit) => chargeOf(state, limit, run, tool, call)),
+      ),
+      ask: async () => {
+        const reply = await this.#decide(question, layered, call.argsText.length);
+        if ('failure' in reply) throw new Problem('policy_unavailable', reply.failure, { retryAfterSeconds: 1 });
+        const both = [reply.covenant, reply.capability];
+        return (
+          both.find(({ verdict }) => verdict === 'deny') ??
+          both.find(({ verdict }) => verdict === 'ask') ??
+          reply.covenant
+        );
+      },
+    };
+  }
+
+  /** A call that would now ask, and ran at the time, is taken to be approved. */
+  #meter(state: TenantState, { event, was }: PastCall, { charges }: Retrial, ruling: Ruling): Ruling {
+    const refusal = budget({ state, charges });
+    if (refusal) return { verdict: 'deny', rule: refusal.rule, reason: refusal.reason };
+    if (ruling.verdict === 'deny') return ruling;
+
+    if (ruling.verdict === 'allow' || event.type === 'effect.admitted') {
+      const holds = reserve(state, charges as Charge[]);
+      if (event.effectId && holds.length > 0) this.#holds.set(event.effectId, holds);
+    } else if (was === 'ask') this.#parked.set(event.effectId as string, charges as Charge[]);
+    return ruling;
+  }
+
+  #follow(state: TenantState, event: Exclude<Happening, PastCall>['event']): void {
+    const { effectId } = event;
+    if (event.type === 'effect.admitted') {
+      this.#holds.set(effectId, reserve(state, this.#parked.get(effectId) ?? []));
+      this.#parked.delete(effectId);
+    } else {
+      settleHolds(state, this.#holds.get(effectId) ?? [], event.state === 'FAILED' ? 'refused' : 'made', {});
+      this.#holds.delete(effectId);
+    }
+  }
+}
