@@ -37,7 +37,7 @@ const payloadAt = Type.Optional(Count);
 
 export const SealedState = Choice(['COMPLETED', 'FAILED', 'CANCELLED']);
 export const RunKind = Choice(['opened', 'child', 'standing', 'connection', 'system']);
-export const StopReason = Choice(['finished', 'idle', 'expired', 'limit', 'parent', 'refuted', 'unchecked']);
+export const StopReason = Choice(['finished', 'failed', 'idle', 'expired', 'limit', 'parent', 'refuted', 'unchecked']);
 export type StopReason = Static<typeof StopReason>;
 
 export const EvidenceEvent = Tagged('type', [

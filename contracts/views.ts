@@ -61,7 +61,18 @@ export const RunView = Strict({
   /** Of its last answer, once it has given one. */
   verdict: Type.Optional(RunVerdict),
   ruling: Type.Optional(Ruling),
+  /** Why a hosted run could not go on. */
+  failure: Type.Optional(Type.String()),
   stopReason: Type.Optional(StopReason),
+  /** Sluice's own workers do its thinking: as this agent, this workflow or, with neither, a specialist. */
+  hosted: Type.Optional(Type.Literal(true)),
+  agent: Type.Optional(Name),
+  workflow: Type.Optional(Name),
+  /** The runs before and after it in a conversation. */
+  continues: Type.Optional(Id),
+  continuedBy: Type.Optional(Id),
+  /** How many messages its agent has not been given. */
+  unheard: Type.Optional(Count),
   cost: Type.Optional(RunCost),
   openedAt: Timestamp,
   expiresAt: Timestamp,

@@ -28,7 +28,7 @@ async function agentTokens({ admins: [admin] }: Tenant, count: number): Promise<
   return Promise.all(
     Array.from(
       { length: count },
-      async () => (await (admin as Client).call('openRun', { body: { request: '' } })).token,
+      async () => (await (admin as Client).call('openRun', { body: { request: '' } })).token as string,
     ),
   );
 }

@@ -1,6 +1,7 @@
 import type { Service } from '#contracts/bus';
 import type { Platform } from '#infra/platform';
 import type { Ground, RunningService } from '#infra/service';
+import { startCognition } from '../services/cognition/index.ts';
 import { startEvidence } from '../services/evidence/index.ts';
 import { startExecutor } from '../services/executor/index.ts';
 import { type GatewayOptions, startGateway } from '../services/gateway/index.ts';
@@ -21,7 +22,7 @@ export const answering = {
   evidence: startEvidence,
 };
 
-/** Every service on one platform. The gateway starts last and stops first, so that nothing it has admitted is cut off. */
+/** Every service on one platform. Each starts after those that it calls and stops before them, so that nothing is cut off. */
 export async function startAll(
   platform: Platform,
   options: GatewayOptions,
@@ -34,9 +35,11 @@ export async function startAll(
   try {
     for (const result of started) if (result.status === 'rejected') throw result.reason;
     const gateway = await launch(platform, 'gateway', (ground) => startGateway(ground, options), DRAIN_MS);
+    const cognition = await launch(platform, 'cognition', startCognition);
     return {
       ...gateway,
       async stop() {
+        await cognition.stop();
         await gateway.stop();
         await stopOthers();
       },

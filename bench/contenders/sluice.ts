@@ -26,7 +26,8 @@ async function contender(operator: Client, pids: number[], stop: () => Promise<u
   const connected = new Set<string>();
   const openRun: Sluice['openRun'] = async () => {
     const client = operator.with({ tenant: tenants.at(-1) });
-    return { ...(await client.call('openRun', { body: { request: REQUEST } })), client };
+    const { id, token } = await client.call('openRun', { body: { request: REQUEST } });
+    return { id, token: token as string, client };
   };
   return {
     url: operator.options.url,

@@ -14,7 +14,7 @@ export function addRunCommands(program: Command): void {
       const run = await (await connectToTenant(options)).call('openRun', { body });
       report(options, run, ({ id, token, expiresAt }) => [
         `Run ${id} is open until ${expiresAt}. Its agent's token:`,
-        token,
+        token as string,
       ]);
     });
 

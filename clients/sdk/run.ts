@@ -19,7 +19,7 @@ export interface Run extends RunView {
   cancel(options?: Abortable): Promise<Run>;
 }
 
-export interface OpenedRun extends Run {
+export interface OpenedRun extends Omit<Run, 'agent'> {
   /** The agent's token, for one that runs elsewhere. */
   token: string;
   /** A client that holds that token. */
@@ -45,7 +45,8 @@ export function runOf(sluice: Sluice, view: RunView, agent = sluice): Run {
   };
 }
 
-export function openedRunOf(opener: Sluice, { token, ...view }: RunView & { token: string }): OpenedRun {
+export function openedRunOf(opener: Sluice, { token, ...view }: RunView & { token?: string }): OpenedRun {
+  if (token === undefined) throw new TypeError(`${view.id} is a hosted run, and has no token.`);
   const agent = opener.with({ token });
   return { ...runOf(opener, view, agent), token, agent };
 }

@@ -1,6 +1,8 @@
 import Type from 'typebox';
 import { Claim, RunChecks } from '../checks.ts';
+import { workLimits } from '../cognition.ts';
 import { Capability } from '../covenant.ts';
+import { ImagePart } from '../models.ts';
 import { AnyJson, AnyObject, Count, Id, Label, Name, Nothing, Page, Strict, Timestamp } from '../shapes.ts';
 import { IssuedToken } from '../tokens.ts';
 import { RunState, RunView } from '../views.ts';
@@ -12,13 +14,21 @@ const RunWithToken = Strict({ ...RunView.properties, token: Type.String() });
 
 export const runOperations = {
   openRun: {
-    summary: 'Open a run for an outside agent',
+    summary:
+      "Open a run: for one of the tenant's agents or workflows, or else for an outside agent, whose token it gives",
     method: 'POST',
     path: '/v1/agent-runs',
     action: 'run.open',
     idempotencyKey: 'optional',
     body: Strict({
-      request: Type.String(),
+      /** A workflow needs none. */
+      request: Type.Optional(Type.String()),
+      agent: Type.Optional(Name),
+      workflow: Type.Optional(Name),
+      input: Type.Optional(AnyJson),
+      images: Type.Optional(Type.Array(ImagePart, { minItems: 1, maxItems: workLimits.images })),
+      /** A sealed run of an agent, whose conversation this one carries on. */
+      continues: Type.Optional(Id),
       ...Capability.properties,
       checks: Type.Optional(RunChecks),
       expiresAt: Type.Optional(Timestamp),
@@ -29,8 +39,9 @@ export const runOperations = {
       /** A backend's word that the end user wrote the request themselves. */
       vouch: Type.Optional(Type.Boolean()),
     }),
+    maxBodyBytes: workLimits.openingBytes,
     status: 201,
-    response: RunWithToken,
+    response: Strict({ ...RunView.properties, token: Type.Optional(Type.String()) }),
   },
   listRuns: {
     summary: 'List runs, newest first',
@@ -54,7 +65,12 @@ export const runOperations = {
     path: '/v1/agent-runs/:runId/events',
     action: 'run.read',
     params: ofRun,
-    query: Strict({ after: Type.Optional(Count), poll: Type.Optional(Type.Boolean()) }),
+    query: Strict({
+      after: Type.Optional(Count),
+      poll: Type.Optional(Type.Boolean()),
+      /** Adds `text` events: a hosted run's answer as its model writes it. */
+      text: Type.Optional(Type.Boolean()),
+    }),
     stream: 'text/event-stream',
   },
   deriveRun: {
@@ -87,7 +103,7 @@ export const runOperations = {
     response: RunView,
   },
   addMessage: {
-    summary: 'Add a turn to the request',
+    summary: "Add a turn to the request. For an agent's run that has sealed, the answer is a new run that continues it",
     method: 'POST',
     path: '/v1/agent-runs/:runId/messages',
     action: 'run.message',

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Call,
@@ -45,6 +46,10 @@ export type Handlers = { [Name in CallName]?: Handler<Name> };
 
 export interface CallOptions<Name extends CallName> {
   timeoutMs?: number;
+  /** Any progress starts the timeout again. */
+  beats?: boolean;
+  /** Gives up the wait. The callee is not told. */
+  signal?: AbortSignal;
   onProgress?: (progress: ProgressOf<Name>) => void;
 }
 
@@ -61,6 +66,8 @@ interface Pending {
   /** The tag of the message that carried the call. */
   tag: number | undefined;
   timer: NodeJS.Timeout;
+  beats?: boolean;
+  unlisten?: () => void;
   onProgress?: (progress: never) => void;
   resolve: (reply: never) => void;
   reject: (error: unknown) => void;
@@ -81,6 +88,9 @@ export class Bus {
   readonly #handlers = new Map<string, Handler<CallName>>();
   readonly #unsubscribes: Unsubscribe[] = [];
   readonly #subjects: Partial<Record<CallName, string>> = {};
+  readonly #draining = new AbortController();
+  /** Aborts once this replica takes no more calls, so that those which only wait can be answered at once. */
+  readonly draining = this.#draining.signal;
   #unsubscribed: Promise<unknown> | undefined;
   #handling = 0;
   #partsUntil = 0;
@@ -93,6 +103,7 @@ export class Bus {
     this.#transport = transport;
     this.#parcels = new Parcels(transport, (subject) => this.#addressFor(subject, 0));
     this.#log = log;
+    setMaxListeners(0, this.draining);
   }
 
   /** `mesh` names the deployment, so that two of them can share a NATS server. */
@@ -120,13 +131,18 @@ export class Bus {
     options: CallOptions<Name>,
   ): Promise<ReplyOf<Name>> {
     const id = ++this.#lastId;
+    const { onProgress, beats, signal } = options;
     return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
       this.#post(this.#ownSubjectOf(name), { id, body: request, traceparent: traceparent() }, id);
       const timer = setTimeout(
         () => this.#take(id)?.reject(new NoAnswer(name, true)),
         options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       );
-      this.#pending.set(id, { name, tag: undefined, timer, onProgress: options.onProgress, resolve, reject });
+      const giveUp = (): void => this.#take(id)?.reject(signal?.reason);
+      const unlisten = signal && ((): void => signal.removeEventListener('abort', giveUp));
+      signal?.addEventListener('abort', giveUp);
+      this.#pending.set(id, { name, tag: undefined, timer, beats, unlisten, onProgress, resolve, reject });
     });
   }
 
@@ -165,6 +181,7 @@ export class Bus {
     const leaving = this.#unsubscribes.splice(0).map((unsubscribe) => unsubscribe());
     this.#unsubscribed = Promise.all([this.#unsubscribed, ...leaving]);
     await this.#unsubscribed;
+    this.#draining.abort();
     const busy = (): boolean => this.#handling > 0 || this.#outbox.size > 0 || Date.now() < this.#partsUntil;
     while (busy() && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
   }
@@ -191,6 +208,7 @@ export class Bus {
     const pending = this.#pending.get(id);
     this.#pending.delete(id);
     clearTimeout(pending?.timer);
+    pending?.unlisten?.();
     return pending;
   }
 
@@ -289,6 +307,7 @@ export class Bus {
     const call: Required<Call> = calls[pending.name] as never;
     try {
       if (problem) throw Problem.from(problem);
+      if (progress && pending.beats) pending.timer.refresh();
       if (progress) pending.onProgress?.(parse(call.progress, progress) as never);
       else {
         pending.resolve(parse(call.reply, body) as never);

@@ -1,35 +1,28 @@
 // One claimed run, as the code that does its thinking sees it. That code may be run again from the start at any moment,
 // by another worker. So all that it learns comes through here, under a key, and the same key gives the same answer.
-import type { Agent } from '#contracts/agents';
 import type { Claim, Judgement } from '#contracts/checks';
-import type { Assignment, Entry } from '#contracts/cognition';
-import type { Capability } from '#contracts/covenant';
-import type { EffectError } from '#contracts/dispatch';
+import type { Assignment, Called, Delegated, Delegation, Entry, Task } from '#contracts/cognition';
 import type { Json, JsonObject } from '#contracts/json';
 import type { InputOf, OperationId, ResponseOf } from '#contracts/operations';
 import type { OfferedTool } from '#contracts/operations/tools';
-import type { ProblemCode } from '#contracts/problems';
 
-/** What became of a proposal. `result` is JSON text, so that its numbers stay exact. */
-export type Called =
-  | { state: 'SUCCEEDED' | 'FAILED' | 'UNKNOWN'; effectId: string; result?: string; error?: EffectError }
-  | { state: 'DENIED'; code: ProblemCode; reason: string; control?: number; retryAfterSeconds?: number };
+export type { Called, Delegated, Delegation };
 
 export interface CallOptions {
   /** Shows the call's text to those who follow the run, as it is written. */
   streamed?: boolean;
 }
 
-/** A child run: a named agent or workflow, or a specialist that exists only for this. */
-export interface Delegation extends Capability {
-  to: { agent: string } | { workflow: string } | { specialist: Agent };
+/** A sealed run whose conversation this one carries on. */
+export interface EarlierRun extends Pick<Task, 'images'> {
+  runId: string;
   request: string;
-  input?: Json;
+  entries: Entry[];
+  state: string;
+  output?: Json;
+  /** What became of its call with this key, unless it never made one. */
+  called(key: string): Promise<Called | undefined>;
 }
-
-export type Delegated =
-  | { state: 'COMPLETED' | 'FAILED' | 'CANCELLED'; runId: string; output?: Json; failure?: string }
-  | { state: 'DENIED'; reason: string };
 
 /** The run cannot go on. The message is shown to its owner. */
 export class RunFailure extends Error {}
@@ -40,8 +33,13 @@ export interface Work extends Assignment {
   readonly signal: AbortSignal;
   /** Proposes once for each key, and waits through any approval. Invalid arguments are a denial. */
   call(key: string, tool: string, args: JsonObject, options?: CallOptions): Promise<Called>;
-  /** Journals a value before it is used. `find` is asked only if the key has none. */
-  once<Value>(key: string, kind: string, find: () => Value | Promise<Value>): Promise<Value>;
+  /** Journals a value, as `note` does, so before anything can come of it. `find` is asked only if the key has none. */
+  once<Value>(
+    key: string,
+    kind: string,
+    find: () => Value | Promise<Value>,
+    figures?: (value: Value) => Entry['figures'],
+  ): Promise<Value>;
   /** Adds to the journal, once for each key, for people and auditors. It is durable before any later call is admitted. */
   note(entry: Entry): void;
   /** What people have said to the run since this was last asked. */
@@ -53,7 +51,7 @@ export interface Work extends Assignment {
   /** Opens one child for each key, and waits until it seals. */
   delegate(key: string, delegation: Delegation): Promise<Delegated>;
   /** The journals, or some kinds of entry in them, of the runs that this one continues, oldest first. */
-  earlier(kinds?: string[]): Promise<{ request: string; entries: Entry[]; state: string; output?: Json }[]>;
+  earlier(kinds?: string[]): Promise<EarlierRun[]>;
   /** Any operation, with the run's own token. Nothing is journalled. */
   operate<Id extends OperationId>(id: Id, input: Partial<InputOf<Id>>): Promise<ResponseOf<Id>>;
 }

@@ -58,6 +58,7 @@ import { Discovery } from './tenants/discovery.ts';
 import { Modules } from './tenants/modules.ts';
 import { SlowChecks } from './tenants/slow-checks.ts';
 import { Templates } from './tenants/templates.ts';
+import { serveWorkers } from './work/serve.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -159,6 +160,7 @@ export async function startGateway(
   await serveMcp(app, door);
   await serveCredentialReturn(app, door);
   const url: string = await app.listen({ host, port });
+  const stopServingWorkers = await serveWorkers(parts, invoke, leaseMs);
   const stopWatchingKeys = trusted.map(({ keys }) => keys.watch());
   const stopDueWork = startDueWork({ ...parts, masterKey, leaseMs });
 
@@ -166,7 +168,7 @@ export async function startGateway(
     url,
     async stop() {
       stopping.abort();
-      await stopDueWork();
+      await Promise.all([stopServingWorkers(), stopDueWork()]);
       await dispatcher.drain(DRAIN_MS);
       const closed = app.close();
       // Requests that were waiting on an effect now answer, which leaves their connections idle.

@@ -18,7 +18,7 @@ import type { Answer } from './effects/outcome-payload.ts';
 import type { RecordedCall } from './gate/proposal.ts';
 import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
-import type { ApprovalRow, EffectRow, RunRow } from './state/rows.ts';
+import type { ApprovalRow, EffectRow, Hosting, RunRow } from './state/rows.ts';
 
 const SUMMARY_ARGUMENTS = 6;
 const SUMMARY_CHARACTERS = 80;
@@ -44,10 +44,16 @@ export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow)
   return owns(viewer, run) || audits(viewer) || viewer.roles.includes('approver') || mayVote(viewer, approval, run);
 }
 
+function hostingOf({ continuedBy, messageSeqs, heard }: Hosting, brief: Brief | undefined): Partial<RunView> {
+  const { to = {}, continues } = brief?.commission ?? {};
+  const named = 'specialist' in to ? {} : to;
+  return { hosted: true, ...named, continues, continuedBy, unheard: messageSeqs.length - heard || undefined };
+}
+
 export function projectRun(
   viewer: Caller,
   run: RunRow,
-  parts: { brief?: Brief; labels: Labels; output?: Json; ruling?: Ruling },
+  parts: { brief?: Brief; labels: Labels; output?: Json; failure?: string; ruling?: Ruling },
 ): RunView | undefined {
   if (!reaches(viewer, run)) return undefined;
   const { request = '', tools, rules, limits, context } = parts.brief ?? {};
@@ -70,7 +76,9 @@ export function projectRun(
     output: seesResults(viewer, run) ? parts.output : undefined,
     verdict: run.judgements?.at(-1)?.verdict ?? (run.stopReason ? 'unchecked' : undefined),
     ruling: seesResults(viewer, run) ? parts.ruling : undefined,
+    failure: seesResults(viewer, run) ? parts.failure : undefined,
     stopReason: run.stopReason,
+    ...(run.hosted && hostingOf(run.hosted, parts.brief)),
     cost: run.cost,
     openedAt: time(run.openedAt),
     expiresAt: time(run.expiresAt),

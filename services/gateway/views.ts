@@ -8,7 +8,7 @@ import type { Landing } from './effects/dispatcher.ts';
 import { type Answer, decodeAnswer } from './effects/outcome-payload.ts';
 import { findRecordedCall } from './gate/proposal.ts';
 import { projectAllowance, projectApproval, projectRun, seesApproval } from './projection.ts';
-import { findBrief } from './runs/brief.ts';
+import { endingOf, findBrief } from './runs/brief.ts';
 import { treeOf } from './runs/tree.ts';
 import type { Lanes } from './state/lanes.ts';
 import type { Reader } from './state/reader.ts';
@@ -17,16 +17,12 @@ import type { TenantState } from './state/tenant-state.ts';
 export function viewRun(state: TenantState, viewer: Caller, id: string): RunView | undefined {
   const run = state.runs.find(id);
   if (!run || !reaches(viewer, run)) return undefined;
-  const ending =
-    run.outputSeq === undefined
-      ? undefined
-      : state.findDocument(run.outputSeq, ({ text }): Pick<RunView, 'output'> => JSON.parse(text));
   const judged = run.judgements?.at(-1);
   return projectRun(viewer, run, {
     ruling: judged && state.findDocument(judged.seq, decodeRuling),
     brief: findBrief(state, run),
     labels: treeOf(state, run).labels,
-    output: ending?.output,
+    ...endingOf(state, run),
   });
 }
 

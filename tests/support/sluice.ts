@@ -1,12 +1,15 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { openPlatform } from '#infra/platform';
 import { answering, launch, operatorToken } from '../../host/all-in-one.ts';
+import { startCognition } from '../../services/cognition/index.ts';
 import { startGateway } from '../../services/gateway/index.ts';
 import { createTenant } from './api.ts';
 import { freshBackend } from './backend.ts';
 
+const starts = { ...answering, cognition: startCognition };
+
 /** Every service, for the tests of one file, on the back end under test. Each can be stopped and started alone. */
-export function useSluice({ leaseMs, env } = {}) {
+export function useSluice({ leaseMs, env, worker = true } = {}) {
   const running = new Map();
   const gateway = (options) =>
     launch(sluice.platform, 'gateway', (ground) =>
@@ -15,7 +18,7 @@ export function useSluice({ leaseMs, env } = {}) {
 
   async function start(name) {
     if (running.has(name)) return;
-    running.set(name, await (name === 'gateway' ? gateway() : launch(sluice.platform, name, answering[name])));
+    running.set(name, await (name === 'gateway' ? gateway() : launch(sluice.platform, name, starts[name])));
     if (name === 'gateway') sluice.url = running.get(name).url;
   }
 
@@ -66,9 +69,11 @@ export function useSluice({ leaseMs, env } = {}) {
     sluice.platform = await openPlatform(sluice.backend);
     await Promise.all(Object.keys(answering).map(start));
     await start('gateway');
+    if (worker) await start('cognition');
     sluice.operatorToken = (await operatorToken(sluice.groundOf('gateway'))).token;
   });
   afterAll(async () => {
+    await stop('cognition');
     await stop('gateway');
     await Promise.all(Object.keys(answering).map(stop));
     await sluice.platform.close();

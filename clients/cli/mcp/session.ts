@@ -95,6 +95,6 @@ export class Session {
     const run = await (iss === ISSUER || tools || project ? opening : unlessForbidden(opening));
     if (!run) return { token };
     console.error(`sluice mcp: working in run ${run.id}. "sluice cancel ${run.id}" stops it.`);
-    return { token: run.token, runId: run.id };
+    return { token: run.token as string, runId: run.id };
   }
 }

@@ -56,6 +56,7 @@ create table gateway.due (
   primary key (tenant, id)
 );
 create index on gateway.due (at);
+create table gateway.jobs (like gateway.due including all);
 
 create table gateway.meters (tenant text, id text collate "C", doc jsonb not null, primary key (tenant, id)) with (fillfactor = 50);
 create table gateway.connectors (like gateway.meters including all);
@@ -96,7 +97,7 @@ declare
   name text;
 begin
   foreach name in array array[
-    'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'meters', 'connectors', 'accounts', 'revocations',
+    'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'jobs', 'meters', 'connectors', 'accounts', 'revocations',
     'trusted_values', 'projects', 'repeats', 'allowances', 'erasures', 'usage', 'data_keys', 'payloads'
   ] loop
     call sluice.isolate(format('gateway.%I', name)::regclass);
@@ -107,6 +108,7 @@ begin
   end loop;
 end $$;
 call sluice.allow_sweep('gateway.due');
+call sluice.allow_sweep('gateway.jobs');
 call sluice.allow_sweep('gateway.tenant_names');
 
 grant select, insert, update, delete on all tables in schema gateway to sluice_gateway;

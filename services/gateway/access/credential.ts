@@ -21,6 +21,8 @@ export interface Credential {
   via?: string[];
   visit?: Claims['visit'];
   connectors?: Claims['connectors'];
+  /** For one of Sluice's own workers: what the run's row must still say. */
+  lease?: string;
 }
 
 /** A credential at work in one tenant, on one action. */

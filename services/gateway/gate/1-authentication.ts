@@ -1,5 +1,7 @@
 // Control 1: the token is RS256, from a trusted issuer, for this audience, in date and unrevoked.
+
 import type { VerifyOptions } from '@fastify/jwt';
+import type { Problem } from '#contracts/problems';
 import { OPERATOR } from '#contracts/tokens';
 import type { Credential } from '../access/credential.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -48,7 +50,14 @@ export function revokeForGood(state: TenantState, id: string): void {
   state.tables.revocations.put({ id: `token/${id}`, at: Number.MAX_SAFE_INTEGER });
 }
 
+export function leaseLost(): Problem {
+  return problemOf({ control: 1, code: 'unauthenticated', reason: "The run is no longer this worker's." });
+}
+
+/** A worker's lease is checked here and not in the control, so that a call which it parked outlasts it. */
 export function requireUnrevoked(state: TenantState, credential: Credential): void {
+  const { lease, runId } = credential;
+  if (lease && state.runs.find(runId as string)?.hosted?.lease !== lease) throw leaseLost();
   if (isRevoked(state, credential)) throw problemOf({ control: 1, ...revoked });
 }
 

@@ -43,7 +43,7 @@ export class Gate {
 
   /**
    * Throws a denial as a problem. `sent` is the route taken, which a replay and a parked call lack. With no key, the call
-   * may have `joined` an identical one.
+   * may have `joined` an identical one. `first` is a step that is committed with the decision, or not at all.
    */
   async propose(
     tenant: string,
@@ -51,6 +51,7 @@ export class Gate {
     key: string | undefined,
     tool: string,
     args: JsonObject,
+    first?: Step<void>,
   ): Promise<{ effect: EffectRow; sent?: Route; joined: boolean }> {
     const load = this.#dispatcher.loadOf(tenant);
     if (this.#floods.isPacing(tenant, proposer.tokenId) || load.effects >= BACKED_UP) await nextBeat(BEAT_MS);
@@ -64,7 +65,10 @@ export class Gate {
     const step = key === undefined ? proposeOrJoin : propose;
     const passage = await this.#cross(
       tenant,
-      (state) => step(state, spellPlainly(state, proposal), this.#setting),
+      (state) => {
+        first?.(state);
+        return step(state, spellPlainly(state, proposal), this.#setting);
+      },
       proposal.argsText.length,
     );
     observe(tenant, proposal, passage);

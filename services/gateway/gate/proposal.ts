@@ -1,4 +1,5 @@
-import { canonical, type JsonObject, sha256 } from '#contracts/json';
+import { effectIdIn } from '#contracts/effect-id';
+import { canonical, type JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Origins, PolicyDecision, PolicyQuestion } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
@@ -73,11 +74,9 @@ export interface Proposal {
   controlTimes?: { control: number; name: string; start: number; end: number }[];
 }
 
-/** An effect's id follows from its key, so one key can only ever name one effect. An account's keys outlive its runs. */
+/** An account's keys outlive its runs. */
 export function effectIdOf(tenant: string, { runId, subject }: Credential, key: string): string {
-  const scope = sha256(`${tenant} ${runId ?? `account ${subject}`}`);
-  // The shared prefix keeps one run's effects together in the index.
-  return `eff_${scope.slice(0, 8)}${sha256(scope + key).slice(0, 32)}`;
+  return effectIdIn(tenant, runId ?? `account ${subject}`, key);
 }
 
 export function newProposal(proposer: Credential, effectId: string, tool: string, args: JsonObject): Proposal {

@@ -1,8 +1,9 @@
 // A covenant and a capability, brought to the one form that the gate reads: layers for policy, and limits for budget.
-import { type Capability, type Covenant, type Limit, namesTool } from '#contracts/covenant';
+import { type Capability, type Covenant, type Limit, namesTool, type Rule } from '#contracts/covenant';
 import { digestOf } from '#contracts/json';
 import type { Layer } from '#contracts/policy';
 import { durationMs } from '#contracts/shapes';
+import type { HostedTerms } from '../work/layers.ts';
 
 export interface MeteredLimit extends Limit {
   name: string;
@@ -28,7 +29,7 @@ export interface Terms extends Covenant {
 }
 
 /** Limits of different `holder`s never share a meter, whatever their ids. */
-function metered(limits: Limit[] = [], holder: { runId?: string; template?: true } = {}): MeteredLimit[] {
+function metered(limits: Limit[] = [], holder: { runId?: string; template?: true; agent?: true } = {}): MeteredLimit[] {
   return limits.map((limit, index) => {
     const { id, per = 'tenant', sum, tool, window } = limit;
     const identity = id === undefined ? { per, sum, tool, window } : { per, sum, id };
@@ -78,15 +79,26 @@ export function restrictionsOfTerms({ rules = [], limits, template, modules = []
   );
 }
 
-export function restrictionsOfCapability(
-  { tools, guestTools, rules = [], limits }: Capability & { guestTools?: string[] },
-  runId: string,
-): Restrictions {
+function layersOf(whose: string, { tools, rules = [] }: Capability, implied: Rule[]): Layer[] {
   // Allow rules with no list of tools beside them are that list.
   const unnamed = !tools && rules.some((rule) => rule.allow) ? 'deny' : 'allow';
-  const ruled: Layer[] = rules.length > 0 ? [{ name: "the run's rules", rules, unnamed }] : [];
+  const ruled: Layer[] = rules.length > 0 ? [{ name: `${whose} rules`, rules, unnamed }] : [];
+  return [...onlyTools(`${whose} tools`, tools), ...ruled].map((layer) =>
+    layer.unnamed === 'deny' ? { ...layer, rules: [...layer.rules, ...implied] } : layer,
+  );
+}
+
+export function restrictionsOfCapability(
+  capability: Capability & { guestTools?: string[] },
+  runId: string,
+  { agent = {}, implied }: HostedTerms = { implied: [] },
+): Restrictions {
   return restrictions(
-    [...onlyTools("the guest's tools", guestTools), ...onlyTools("the run's tools", tools), ...ruled],
-    metered(limits, { runId }),
+    [
+      ...onlyTools("the guest's tools", capability.guestTools),
+      ...layersOf("the run's", capability, implied),
+      ...layersOf("the agent's", agent, implied),
+    ],
+    [...metered(capability.limits, { runId }), ...metered(agent.limits, { runId, agent: true })],
   );
 }

@@ -1,6 +1,7 @@
 import { restrictionErrors } from '#contracts/covenant-checks';
 import { canonical } from '#contracts/json';
 import { limits } from '#contracts/limits';
+import type { InputOf } from '#contracts/operations';
 import { invalid, notFound, Problem } from '#contracts/problems';
 import { type IssuedToken, RESERVED_PREFIX } from '#contracts/tokens';
 import type { RunView } from '#contracts/views';
@@ -11,22 +12,26 @@ import { askedChecks } from '../checks/asked.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
 import { briefOf } from '../runs/brief.ts';
-import { isOpen } from '../runs/kernel.ts';
+import { isOpen, isSealed } from '../runs/kernel.ts';
 import { addMessage } from '../runs/messages.ts';
-import { deriveRun, newRunId, openRun, runIdOf } from '../runs/open.ts';
+import { deriveRun, newRunId, type Opening, openRun, runIdOf } from '../runs/open.ts';
 import { stopRun } from '../runs/stop.ts';
 import { rootOf } from '../runs/tree.ts';
-
 import type { Reader } from '../state/reader.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { configurationOf } from '../tenants/configuration.ts';
 import { viewRun } from '../views.ts';
+import { converses } from '../work/conversation.ts';
+import { isHosted, openHosted } from '../work/opening.ts';
 import { connectionOperations } from './connections.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS, viewPage } from './paging.ts';
 import { requireOrdinarySubject } from './tokens.ts';
 
 const CANCEL_INSIST_MS = 2000;
+
+type Message = InputOf<'addMessage'>['body'];
 
 interface Needs {
   bus: Bus;
@@ -65,9 +70,28 @@ function requireWithinVisit(state: TenantState, { visit }: Caller, run: RunRow):
   throw new Problem('forbidden', 'That run was opened with more tools than you now have. Open a new one.');
 }
 
+/** Gives the run that took the message, or else the id of a later run in the conversation, to try instead. */
+function say(state: TenantState, caller: Caller, runId: string, { text, vouch }: Message): RunView | string {
+  const run = visibleRun(state, caller, runId);
+  const vouched = isOwnWords(caller, vouch);
+  if (run.hosted?.continuedBy) return run.hosted.continuedBy;
+  if (!isSealed(run.state) || !converses(state, run)) {
+    addMessage(state, run, caller.subject, { text, vouched });
+    return shown(state, caller, runId);
+  }
+  requireActive(state);
+  const { subject: opener, visit } = caller;
+  const id = runIdOf([state.tenant, 'next', runId]);
+  const expiresAt = Math.min(expiryOf(state.now, undefined), visit?.endsAt ?? Number.POSITIVE_INFINITY);
+  const brief = { request: text, vouched, guestTools: visit?.tools };
+  openHosted(state, caller, { id, kind: 'opened', owner: run.owner, opener, expiresAt, brief }, { continues: runId });
+  return shown(state, caller, id);
+}
+
 export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
   /** An agent's token falls with the token that asked for it, if that is revoked. A child's also expires with it. */
   function signFor(caller: Caller, run: string): Promise<IssuedToken> {
+    if (caller.lease) throw new Problem('forbidden', 'A hosted run gives out no token.');
     const { tenant, subject, grantor = subject, tokenId, connectors } = caller;
     const via = [...(isAgent(caller) ? (caller.via ?? []) : []), tokenId];
     const sub = `${RESERVED_PREFIX}agent/${run}`;
@@ -80,7 +104,8 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
     ...connectionOperations({ reader, dispatcher }),
 
     async openRun(caller, { body, idempotencyKey }) {
-      const { onBehalfOf, expiresAt, vouch, ...asked } = body;
+      const { onBehalfOf, expiresAt, vouch, request = '', agent, workflow, input, images, continues, ...asked } = body;
+      const hosted = isHosted(body) && { agent, workflow, input, images, continues, onBehalfOf };
       if (onBehalfOf !== undefined) await authority.require(caller, 'run.open_on_behalf');
       if (body.context !== undefined) await authority.require(caller, 'run.set_context');
       if (onBehalfOf !== undefined) requireOrdinarySubject(onBehalfOf, 'onBehalfOf');
@@ -90,7 +115,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
       const { tenant, subject: opener } = caller;
       const id = idempotencyKey === undefined ? newRunId() : runIdOf([tenant, 'key', opener, idempotencyKey]);
       // Signed first, so that a run is never opened that nobody can use.
-      const { token } = await signFor(caller, id);
+      const token = hosted ? undefined : (await signFor(caller, id)).token;
       return caller.step((state) => {
         const fingerprint = idempotencyKey && state.key.hash('calls', canonical(body));
         const earlier = idempotencyKey && state.runs.find(id);
@@ -102,11 +127,12 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
           requireActive(state);
           const brief = {
             ...asked,
-            ...askedChecks(state, caller, body),
+            request,
+            ...askedChecks(state, caller, body, agent ? configurationOf(state).file.agents?.[agent] : undefined),
             vouched: isOwnWords(caller, vouch),
             guestTools: caller.visit?.tools,
           };
-          openRun(state, {
+          const opening: Opening = {
             id,
             kind: 'opened',
             owner: onBehalfOf ?? opener,
@@ -115,7 +141,9 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
             fingerprint,
             project: body.project,
             brief,
-          });
+          };
+          if (hosted) openHosted(state, caller, opening, hosted);
+          else openRun(state, opening);
         }
         return { ...shown(state, caller, id), token };
       });
@@ -167,14 +195,14 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
       return run;
     },
 
-    addMessage: (caller, { params: { runId }, body }) =>
-      caller.step((state) => {
-        addMessage(state, visibleRun(state, caller, runId), caller.subject, {
-          text: body.text,
-          vouched: isOwnWords(caller, body.vouch),
-        });
-        return shown(state, caller, runId);
-      }),
+    async addMessage(caller, { params, body }) {
+      let next: RunView | string = params.runId;
+      while (typeof next === 'string') {
+        const runId: string = next;
+        next = await caller.step((state) => say(state, caller, runId, body));
+      }
+      return next;
+    },
 
     async renewRunToken(caller, { params: { runId } }) {
       const issued = await signFor(caller, runId);
@@ -186,6 +214,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
       if (run.opener !== caller.subject) {
         throw new Problem('forbidden', "Only a run's opener can renew its agent's token.");
       }
+      if (run.hosted) throw new Problem('forbidden', 'A hosted run gives out no token.');
       if (!isOpen(run.state)) throw new Problem('conflict', `The run is ${run.state}.`);
       return issued;
     },

@@ -6,10 +6,11 @@ import { checksOf } from '../checks/declared.ts';
 import { newPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { fileOf, taskOf } from '../work/task.ts';
 import type { Brief } from './brief.ts';
 import { deadlineOf, findClosed, treeOf, updateTree } from './tree.ts';
 
-type Opening = Pick<RunRow, 'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project'> & {
+export type Opening = Pick<RunRow, 'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project'> & {
   brief: Brief;
 };
 
@@ -29,7 +30,8 @@ function insertRun(
   place: Pick<RunRow, 'lineage' | 'tree'>,
 ): RunRow {
   const { id, kind, owner, expiresAt } = opening;
-  const checked = checksOf(brief).length > 0 || undefined;
+  const task = brief.commission && taskOf(fileOf(state, brief.commission), brief.commission);
+  const checked = checksOf({ ...brief, task }).length > 0 || undefined;
   state.runs.put({
     ...opening,
     ...place,

@@ -4,6 +4,8 @@ import { barOf } from '../checks/standing.ts';
 import type { HashedPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { answerUnheard } from '../work/conversation.ts';
+import { rouse } from '../work/rouse.ts';
 import { isSealed, transition } from './kernel.ts';
 import { treeOf, updateTree } from './tree.ts';
 
@@ -36,6 +38,7 @@ function markStopped(state: TenantState, run: RunRow, stop: Stop): void {
     const seq = state.record({ type: 'run.stopping', runId, actor, reason, payloadHash: output?.hash }, output);
     state.runs.update(runId, { state: next, stopReason: reason, outputSeq: output && seq });
   }
+  if (run.hosted) state.tables.jobs.delete(runId);
 }
 
 /**
@@ -66,10 +69,12 @@ export function sealIfDrained(state: TenantState, runId: string): void {
   // Trusted values are of no more use, and are tended away.
   if (run.tree?.hasTrustedValues) state.tables.due.put({ id: runId, at: state.now });
   else state.tables.due.delete(runId);
+  if (run.hosted && sealed === 'COMPLETED') answerUnheard(state, run);
 
   const parentId = run.lineage.at(-2);
   if (!parentId) return;
   updateTree(state, run, { runs: treeOf(state, run).runs - 1 });
   state.runs.update(parentId, { children: state.runs.get(parentId).children.filter((id) => id !== runId) });
+  rouse(state, state.runs.get(parentId));
   sealIfDrained(state, parentId);
 }

@@ -7,6 +7,7 @@ import { instruments } from '../metrics.ts';
 import { commit } from './commit.ts';
 import type { Committer } from './committer.ts';
 import { load, lockTenant } from './load.ts';
+import type { News } from './news.ts';
 import { Detour, NOT_LOADED } from './suspension.ts';
 import { type Immutables, TenantState } from './tenant-state.ts';
 
@@ -73,6 +74,7 @@ export class Lane {
   readonly #db: Database;
   readonly #committer: Committer;
   readonly #immutables: Immutables;
+  readonly #news: News;
   readonly #urgent: Job[] = [];
   readonly #ordinary: Job[] = [];
   #state: TenantState | undefined;
@@ -83,11 +85,12 @@ export class Lane {
   #steps = 0;
   #bytes = 0;
 
-  constructor(tenant: string, db: Database, committer: Committer, immutables: Immutables) {
+  constructor(tenant: string, db: Database, committer: Committer, immutables: Immutables, news: News) {
     this.#tenant = tenant;
     this.#db = db;
     this.#committer = committer;
     this.#immutables = immutables;
+    this.#news = news;
   }
 
   async run<Result>(step: Step<Result>, { urgent = false, bytes = 0, insistMs = 0 }: StepOptions): Promise<Result> {
@@ -168,6 +171,7 @@ export class Lane {
       (await this.#decideUnlocked(jobs)) ?? (await this.#decideLocked(jobs)) ?? (await this.#decideLocked(jobs));
     // A tenant that does not exist yet has no row to lock, so the first try under the lock can lose too.
     if (!endings) throw new DatabaseUnavailable(new Error('The tenant changed under its lock.'));
+    if (this.#state?.hasChanges) this.#news.committed(this.#state);
     this.#state?.endTurn();
     return endings;
   }

@@ -4,12 +4,15 @@ import type { MasterKey } from '#infra/keys/master-key';
 import { TenantKey } from '#infra/keys/tenant-key';
 import { Committer } from './committer.ts';
 import { Lane, type Step, type StepOptions } from './lane.ts';
+import { News } from './news.ts';
 import { Remembered } from './suspension.ts';
+import type { Immutables } from './tenant-state.ts';
 
 const IDLE_MS = 60_000;
 
 /** The only way to change a tenant. Each has its own lane, so that one's load or fault is not another's. */
 export class Lanes {
+  readonly news = new News();
   readonly #lanes: LRUCache<string, Lane>;
 
   constructor(db: Database, masterKey: MasterKey) {
@@ -24,10 +27,11 @@ export class Lanes {
       memoMethod: (tenant) => {
         this.#lanes.purgeStale();
         const key = new Remembered<TenantKey>();
-        return new Lane(tenant, db, committer, {
+        const immutables: Immutables = {
           documents,
           openKey: (wrapped) => key.get([wrapped], () => TenantKey.open(masterKey, tenant, wrapped)),
-        });
+        };
+        return new Lane(tenant, db, committer, immutables, this.news);
       },
     });
   }

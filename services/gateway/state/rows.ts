@@ -74,6 +74,23 @@ export interface RunRow {
   inFlight: string[];
   /** What the whole run tree shares. Only the root has it. */
   tree?: RunTree;
+  /** Set if Sluice's own workers do its thinking. */
+  hosted?: Hosting;
+}
+
+export interface Hosting {
+  /** The hash of the token of the one worker that may act in it. */
+  lease?: string;
+  /** It has no worker, and needs none until there is news. */
+  resting?: true;
+  /** How many its journal has. */
+  entries: number;
+  /** What people have said to it, and how many of those its journal holds. */
+  messageSeqs: number[];
+  heard: number;
+  /** Its `run.continued` event, and the latest run that continues it. */
+  earlierSeq?: number;
+  continuedBy?: string;
 }
 
 export interface RunTree {
@@ -199,6 +216,8 @@ export interface Rows {
   data_keys: { id: string; wrapped: string };
   /** When a run next needs tending, by the run's id, or when other work does, such as a deletion. */
   due: { id: string; at: number };
+  /** When an open hosted run may next be claimed. `events` is how many it had when it last was, and `lapses` how many workers it has lost since it last had more. */
+  jobs: { id: string; at: number; events?: number; lapses: number };
 }
 
 export type TableName = keyof Rows;

@@ -3,6 +3,7 @@ import type { EvidenceEvent } from '#contracts/events';
 import { notFound } from '#contracts/problems';
 import { timestampOf } from '#contracts/time';
 import type { TenantKey } from '#infra/keys/tenant-key';
+import { rouse } from '../work/rouse.ts';
 import { ERASED, openPayload, type Payload, type PayloadRow, payloadKeyOf, sealPayload, unerased } from './payload.ts';
 import type { DayUsage, Head, Rows, RunRow, TableName } from './rows.ts';
 import { changed, Table } from './table.ts';
@@ -44,6 +45,7 @@ export class TenantState {
     usage: new Table(this.#undo),
     data_keys: new Table(this.#undo),
     due: new Table(this.#undo),
+    jobs: new Table(this.#undo),
   };
   readonly namedTables = Object.entries(this.tables) as [TableName, Table<{ id: string }>][];
   readonly runs = this.tables.runs;
@@ -110,7 +112,7 @@ export class TenantState {
     const seq = this.head.size;
     const run = 'runId' in draft && draft.runId ? this.runs.get(draft.runId) : undefined;
     const storedBytes = payload ? this.#store(seq, run, payload) : 0;
-    if (run) this.runs.update(run.id, { events: run.events + 1 });
+    if (run) rouse(this, this.runs.update(run.id, { events: run.events + 1 }));
 
     const time = timestampOf(this.now);
     const today = countEvent(this.#usageOn(time), draft.type, storedBytes);

@@ -55,8 +55,9 @@ export function termsOf({ file, base, modules }: Configuration): Terms {
   };
 }
 
-export function configurationOf(state: TenantState): Configuration {
-  return state.document(state.head.fileSeq, ({ text }) => JSON.parse(text));
+/** The one in force, or the one that an earlier event applied. */
+export function configurationOf(state: TenantState, fileSeq = state.head.fileSeq): Configuration {
+  return state.document(fileSeq, ({ text }) => JSON.parse(text));
 }
 
 /** A built-in connector that is newer than the tenant's last apply is not yet among them. */

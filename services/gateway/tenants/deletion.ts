@@ -22,6 +22,7 @@ const ERASED = [
   'data_keys',
   'payloads',
   'runs',
+  'jobs',
   'effects',
   'approvals',
   'meters',

@@ -1,0 +1,16 @@
+import { durationMs } from '#contracts/shapes';
+import type { Hosting, RunRow } from '../state/rows.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { type Commission, fileOf, taskOf } from './task.ts';
+
+/**
+ * Makes the run that `open` opens one for Sluice's own workers, ready for the first that asks. Throws a problem if it
+ * could not do its task. `open` is told the latest that the run may end.
+ */
+export function host(state: TenantState, commission: Commission, open: (endsBy: number) => RunRow): RunRow {
+  const { agent } = taskOf(fileOf(state, commission), commission);
+  const { id } = open(agent?.timeout ? state.now + durationMs(agent.timeout) : Number.POSITIVE_INFINITY);
+  state.tables.jobs.put({ id, at: state.now, lapses: 0 });
+  const hosted: Hosting = { entries: 0, messageSeqs: [], heard: 0 };
+  return state.runs.update(id, { hosted });
+}
