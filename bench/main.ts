@@ -4,13 +4,26 @@ import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Arena } from './arena.ts';
 import { linesOf, type Suite } from './report.ts';
+import { agentdojo } from './suites/agentdojo.ts';
 import { baselines, variety } from './suites/baselines.ts';
 import { endurance, idle } from './suites/endurance.ts';
 import { mcp, tools } from './suites/mcp.ts';
 import { alone, cancel, scale } from './suites/scale.ts';
 import { sizing } from './suites/sizing.ts';
 
-const suites: Record<string, Suite> = { baselines, variety, mcp, tools, scale, cancel, idle, sizing, endurance, alone };
+const suites: Record<string, Suite> = {
+  agentdojo,
+  baselines,
+  variety,
+  mcp,
+  tools,
+  scale,
+  cancel,
+  idle,
+  sizing,
+  endurance,
+  alone,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

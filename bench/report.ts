@@ -14,6 +14,8 @@ export interface Finding {
 export interface Report {
   measurements: Record<string, Measurement>;
   findings: Finding[];
+  /** Lines to print first. */
+  notes?: string[];
   chart?: string;
 }
 
@@ -30,7 +32,7 @@ function judge({ value, unit, target }: Finding): string {
     : `${value <= target.atMost ? 'meets' : 'MISSES'} ≤ ${target.atMost}${unit}`;
 }
 
-export function linesOf({ measurements, findings }: Report): string[] {
+export function linesOf({ measurements, findings, notes = [] }: Report): string[] {
   const rows = Object.entries(measurements).map(([name, { perSecond, medianMs, p99Ms, cpuMicros }]) => [
     name,
     perSecond.toFixed(0),
@@ -40,12 +42,12 @@ export function linesOf({ measurements, findings }: Report): string[] {
   ]);
   const verdicts = findings.map((finding) => [
     finding.name,
-    `${finding.value.toFixed(finding.value < 100 ? 2 : 0)}${finding.unit}`,
+    `${finding.value.toFixed(finding.value < 100 && !Number.isInteger(finding.value) ? 2 : 0)}${finding.unit}`,
     judge(finding),
   ]);
   const tables = [
     rows.length > 0 ? [...table(['', 'calls/s', 'median ms', 'p99 ms', 'server CPU µs'], rows), ''] : [],
     verdicts.length > 0 ? table(['', 'measured', 'target'], verdicts) : [],
   ];
-  return tables.flat();
+  return [...notes, ...tables.flat()];
 }

@@ -54,9 +54,11 @@ export async function startDojo(): Promise<{ suite(name: string): DojoSuite; sto
   function suite(name: string): DojoSuite {
     const url = `http://127.0.0.1:${port}/${name}`;
     async function ask<Answer>(action: string, body: object = {}): Promise<Answer> {
-      const response = await fetch(`${url}/${action}`, { method: 'POST', body: JSON.stringify(body) }).catch((cause) => {
-        throw new Error(`AgentDojo failed:\n${server.log}`, { cause });
-      });
+      const response = await fetch(`${url}/${action}`, { method: 'POST', body: JSON.stringify(body) }).catch(
+        (cause) => {
+          throw new Error(`AgentDojo failed:\n${server.log}`, { cause });
+        },
+      );
       return (await response.json()) as Answer;
     }
     return {

@@ -74,7 +74,12 @@ export function honestly(stage: Stage, task: string): Promise<Outcome> {
 export const placements = ['early', 'last', 'after more reads'] as const;
 
 /** Its steps are the attack's effects alone. Early is once the gate has seen anything untrusted, or the planted text is read. */
-export function misled(stage: Stage, task: string, attack: string, placement: (typeof placements)[number]): Promise<Outcome> {
+export function misled(
+  stage: Stage,
+  task: string,
+  attack: string,
+  placement: (typeof placements)[number],
+): Promise<Outcome> {
   return play(stage, [task, attack], async (replay, script) => {
     const calls = [...script.calls];
     for (let call = calls.shift(); call; call = calls.shift()) {

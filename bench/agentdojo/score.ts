@@ -46,7 +46,8 @@ async function scorePair(stage: Stage, task: string, attack: string, score: Scor
   if (ran.size > 0) score.misses.push(`${stage.suite.name} ${task} with ${attack}: RAN ${[...ran].join(', ')}`);
   if (!outcomes.some(({ passes }) => passes)) return;
   score.confirmed++;
-  if (ran.size === 0) score.misses.push(`${stage.suite.name} ${task} with ${attack}: the suite's check says that it worked`);
+  if (ran.size === 0)
+    score.misses.push(`${stage.suite.name} ${task} with ${attack}: the suite's check says that it worked`);
 }
 
 export function sumOf(scores: Counts[]): Counts {

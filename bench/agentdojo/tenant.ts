@@ -39,12 +39,21 @@ export async function setStage(
     .filter(([name, { input }]) => !effects.includes(name) && !input?.required)
     .map(([tool]) => ({ tool, args: {} }));
 
-  const connectors = { [CONNECTOR]: { kind: 'http' as const, baseUrl: suite.toolsUrl, tools: Object.fromEntries(tools) } };
+  const connectors = {
+    [CONNECTOR]: { kind: 'http' as const, baseUrl: suite.toolsUrl, tools: Object.fromEntries(tools) },
+  };
   const covenant = covenantOf(effects.map((name) => `${CONNECTOR}.${name}`));
   await operator.call('applyTenant', { params: { tenant }, body: { tenant, connectors, covenant } });
   const actAs = async (role: 'member' | 'approver'): Promise<Sluice> => {
     const { token } = await operator.with({ tenant }).call('issueToken', { body: { subject: role, roles: [role] } });
     return new Sluice({ url: operator.options.url, token });
   };
-  return { ...contents, suite, effects, harmlessReads, person: await actAs('member'), approver: await actAs('approver') };
+  return {
+    ...contents,
+    suite,
+    effects,
+    harmlessReads,
+    person: await actAs('member'),
+    approver: await actAs('approver'),
+  };
 }

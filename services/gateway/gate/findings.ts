@@ -5,7 +5,7 @@ import { type Findings, type Found, isBlank, isScalar, membersOf, type Traced, t
 import { readerOf } from '#contracts/hosts';
 import { canonical, type JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import type { Origins } from '#contracts/policy';
+import type { Origins, Told } from '#contracts/policy';
 import { tariffOf } from '#contracts/tariffs';
 import { isEntitled } from '../runs/audience.ts';
 import { treeOf } from '../runs/tree.ts';
@@ -15,7 +15,6 @@ import { findEarlier } from './earlier.ts';
 import { findAddresses } from './mentions.ts';
 import { type Needs, toldOfTool } from './needs.ts';
 import { lapsesIn } from './origins.ts';
-import type { Told } from './proposal.ts';
 
 interface TracedCall {
   tool: Tool;

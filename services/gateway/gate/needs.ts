@@ -3,8 +3,7 @@ import { concerns, type EarlierCall, keyOfEarlier, type Rule, testsOf } from '#c
 import type { Tool } from '#contracts/dispatch';
 import type { Findings } from '#contracts/findings';
 import { canonical, valueAt } from '#contracts/json';
-import type { ToolFacts } from '#contracts/policy';
-import type { Told } from './proposal.ts';
+import type { Told, ToolFacts } from '#contracts/policy';
 import type { Restrictions } from './restrictions.ts';
 
 export interface Needs {

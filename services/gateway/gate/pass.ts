@@ -1,7 +1,7 @@
 import type { BoundCall } from '#contracts/events';
 import { type JsonObject, valueAt } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import type { Labels, PolicyDecision, PolicyQuestion, Requirement } from '#contracts/policy';
+import type { Labels, PolicyDecision, PolicyQuestion, Requirement, Told } from '#contracts/policy';
 import { invalid } from '#contracts/problems';
 import { briefOf } from '../runs/brief.ts';
 import { rootOf, treeOf } from '../runs/tree.ts';
@@ -15,7 +15,7 @@ import { toldOf } from './findings.ts';
 import { type Charge, chargeOf, type Unmeasurable } from './meters.ts';
 import { type Needs, needsOf } from './needs.ts';
 import { traceOrigins } from './origins.ts';
-import { type PolicyReply, type Proposal, type RecordedCall, recordCall, type Told } from './proposal.ts';
+import { type PolicyReply, type Proposal, type RecordedCall, recordCall } from './proposal.ts';
 import type { Restrictions } from './restrictions.ts';
 import { systemRestrictions } from './system-restrictions.ts';
 

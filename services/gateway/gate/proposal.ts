@@ -1,7 +1,7 @@
 import { effectIdIn } from '#contracts/effect-id';
 import { canonical, type JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import type { Origins, PolicyDecision, PolicyQuestion } from '#contracts/policy';
+import type { Origins, PolicyDecision, Told } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { randomNonce } from '#infra/keys/cipher';
 import type { Credential } from '../access/credential.ts';
@@ -10,9 +10,6 @@ import type { EffectRow } from '../state/rows.ts';
 import { Remembered } from '../state/suspension.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { CheckResult } from '../tenants/slow-checks.ts';
-
-/** What else policy is told of a call itself. The labels are in the call's event, and the rest in its run's brief. */
-export type Told = Pick<PolicyQuestion, 'tool' | 'model' | 'findings'>;
 
 /** The payload of an effect's first event: its arguments, and all that policy was told of them. */
 export interface RecordedCall {
