@@ -11,6 +11,11 @@ export const memoryLimits = {
   links: 32,
   dimensions: 4096,
   embeddedAtOnce: 100,
+  /** Providers refuse a text that is past their context, and one such text would hold up all that wait behind it. */
+  embeddedCharacters: 4000,
+  perOwner: 500_000,
+  /** Roughly one and a half to a word. */
+  termsPerOwner: 30_000_000,
 } as const;
 
 /** The `memory` of a tenant file. */
@@ -103,5 +108,7 @@ export const Recalled = Strict({
       linkedFrom: Type.Optional(Id),
     }),
   ),
+  /** Some memories have no vector yet, and were searched by their words alone. */
+  indexing: Type.Optional(Type.Literal(true)),
 });
 export type Recalled = Static<typeof Recalled>;

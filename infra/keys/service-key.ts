@@ -8,7 +8,7 @@ import { type Custodian, Keyring } from './keyring.ts';
 import type { MasterKey } from './master-key.ts';
 
 export const KEY_FILE = 'master.key';
-const HAVE_KEYRINGS: Service[] = ['gateway', 'evidence', 'executor', 'identity'];
+const HAVE_KEYRINGS: Service[] = ['gateway', 'evidence', 'executor', 'identity', 'memory'];
 /** How often a service looks for a new master key. Each look at Vault is a line in its audit log. */
 const LOOK_EVERY_MS = { file: 500, vault: 15_000 };
 

@@ -74,7 +74,19 @@ async function remember(parts: Parts, call: Call, args: RememberArgs): Promise<M
 
 function resultOf({ memory, score, linkedFrom }: Recollection): Recalled['results'][number] {
   const { id, text, at, origin, thread, name, subject, confidence, supersedes } = memory;
-  return { id, text, score: Number(score.toPrecision(4)), at, origin, thread, name, subject, confidence, supersedes, linkedFrom };
+  return {
+    id,
+    text,
+    score: Number(score.toPrecision(4)),
+    at,
+    origin,
+    thread,
+    name,
+    subject,
+    confidence,
+    supersedes,
+    linkedFrom,
+  };
 }
 
 async function search(parts: Parts, call: Call, args: SearchArgs): Promise<MemoryAnswer> {
@@ -91,7 +103,11 @@ async function search(parts: Parts, call: Call, args: SearchArgs): Promise<Memor
   const space = call.embedder ? spaceOf(parts.vectors, call.embedder) : parts.local?.space;
   const isBehind = space !== undefined && catalogue.lacks(space, !call.embedder || call.withPrivate === true);
   const result: Recalled = { results: found.map(resultOf), ...(isBehind && { indexing: true }) };
-  return succeeded(result, await delegate(parts, shelf, call, isBehind), found.map(({ memory }) => memory));
+  return succeeded(
+    result,
+    await delegate(parts, shelf, call, isBehind),
+    found.map(({ memory }) => memory),
+  );
 }
 
 async function forget({ shelves, remover }: Parts, { tenant, owner }: Call, { id }: ForgetArgs): Promise<MemoryAnswer> {

@@ -18,7 +18,11 @@ export function handlersOf(parts: Parts): Handlers {
       if (query === undefined) return listMemories(db, shelf, listing);
       const vector = shelf.embedder === null ? await local?.embed(query) : undefined;
       const embedding = local && vector && { space: local.space, vector: unit(vector) };
-      const search = { ...listing, query, limit: Math.min(listing.limit ?? memoryLimits.results, memoryLimits.results) };
+      const search = {
+        ...listing,
+        query,
+        limit: Math.min(listing.limit ?? memoryLimits.results, memoryLimits.results),
+      };
       const found = await recall(parts, shelf, await catalogues.of(shelf), search, embedding);
       return { items: found.map(({ memory }) => memory), nextCursor: null };
     },

@@ -3,7 +3,7 @@ do $$
 declare
   service text;
 begin
-  foreach service in array array['gateway', 'evidence', 'executor', 'identity'] loop
+  foreach service in array array['gateway', 'evidence', 'executor', 'identity', 'memory'] loop
     if not exists (select from pg_roles where rolname = 'sluice_' || service) then
       begin
         execute format('create role %I nologin', 'sluice_' || service);

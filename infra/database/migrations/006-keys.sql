@@ -3,7 +3,7 @@ do $$
 declare
   service text;
 begin
-  foreach service in array array['gateway', 'evidence', 'executor', 'identity'] loop
+  foreach service in array array['gateway', 'evidence', 'executor', 'identity', 'memory'] loop
     execute format($sql$create table %I.keyring (
       singleton boolean primary key default true check (singleton),
       generation integer not null,
@@ -20,8 +20,9 @@ create view sluice.master_keys as
   select 'gateway' as service, generation, master_key, wrapped_at from gateway.keyring
   union all select 'evidence', generation, master_key, wrapped_at from evidence.keyring
   union all select 'executor', generation, master_key, wrapped_at from executor.keyring
-  union all select 'identity', generation, master_key, wrapped_at from identity.keyring;
-grant select on sluice.master_keys to sluice_gateway, sluice_evidence, sluice_executor, sluice_identity;
+  union all select 'identity', generation, master_key, wrapped_at from identity.keyring
+  union all select 'memory', generation, master_key, wrapped_at from memory.keyring;
+grant select on sluice.master_keys to sluice_gateway, sluice_evidence, sluice_executor, sluice_identity, sluice_memory;
 
 -- Forced row-level security binds the tables' owner too. This lets the owner, and no service, back up and restore every
 -- tenant's rows, in a transaction that says so. A migration that isolates a new table must call it again.

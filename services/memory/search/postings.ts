@@ -55,7 +55,9 @@ export class Postings {
       let previous = -1;
       for (let at = 0; at < packed.length; at += TERM_BYTES) {
         const term = packed.readUInt32BE(at);
-        postings.push(term === previous ? (postings.pop() as number) + 1 : term * PER_TERM + (firstSlot + nth) * COUNTS);
+        postings.push(
+          term === previous ? (postings.pop() as number) + 1 : term * PER_TERM + (firstSlot + nth) * COUNTS,
+        );
         previous = term;
       }
     }

@@ -45,7 +45,8 @@ async function closenessOf(
   const closeness = new Map<Entry, number>();
   for (const { seq, similarity } of hits) {
     const entry = catalogue.at(seq);
-    if (isComparable(entry) && similarity > 0) closeness.set(entry, top > floor ? (similarity - floor) / (top - floor) : 1);
+    if (isComparable(entry) && similarity > 0)
+      closeness.set(entry, top > floor ? (similarity - floor) / (top - floor) : 1);
   }
   return closeness;
 }
@@ -58,11 +59,17 @@ async function follow(
   { query, asOf, exclude, limit = DEFAULT_LIMIT }: Search,
   found: Recollection[],
 ): Promise<Recollection[]> {
-  const links = found.flatMap((from) => from.memory.links.map((link) => ({ from, link }))).slice(0, memoryLimits.results);
+  const links = found
+    .flatMap((from) => from.memory.links.map((link) => ({ from, link })))
+    .slice(0, memoryLimits.results);
   if (links.length === 0) return [];
   const { admits } = questionOf(shelf, { query, asOf, exclude }, db.now());
   const isAdmitted = (entry?: Entry): boolean => entry !== undefined && admits(entry);
-  const meant = await resolveLinks(db, shelf, links.map(({ link }) => link));
+  const meant = await resolveLinks(
+    db,
+    shelf,
+    links.map(({ link }) => link),
+  );
   const targets = meant.map((seqs) => seqs.find((seq) => isAdmitted(catalogue.at(seq))) ?? 0);
   const memories = await readPlaces(db, shelf, targets);
 
@@ -86,7 +93,11 @@ export async function recall(
   const question = questionOf(shelf, search, parts.db.now());
   const closeness = embedding && (await closenessOf(parts, shelf, catalogue, search, { ...question, embedding }));
   const ranked = rank(catalogue, question, closeness ?? new Map(), search.limit ?? DEFAULT_LIMIT);
-  const memories = await readPlaces(parts.db, shelf, ranked.map(([, { seq }]) => seq));
+  const memories = await readPlaces(
+    parts.db,
+    shelf,
+    ranked.map(([, { seq }]) => seq),
+  );
   const found = ranked.flatMap(([score, { seq }]) => {
     const memory = memories.get(seq);
     return memory ? { memory, score } : [];

@@ -10,7 +10,12 @@ const LINK = /\[\[([^[\]\n]{1,255})\]\]/g;
 
 /** Every form that RFC 3339 allows, which `Date.parse` does not: a leap second, and an offset with no minutes. */
 export function msOf(time: string): number {
-  return Date.parse(time.replace(/\s/, 'T').replace(/:60(?=[.zZ+-])/, ':59').replace(/[+-]\d\d$/, '$&:00'));
+  return Date.parse(
+    time
+      .replace(/\s/, 'T')
+      .replace(/:60(?=[.zZ+-])/, ':59')
+      .replace(/[+-]\d\d$/, '$&:00'),
+  );
 }
 
 /** Names match whatever their case and spacing. */

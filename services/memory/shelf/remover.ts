@@ -32,7 +32,9 @@ export class Remover {
   /** It can never be recalled once this resolves, even if the vector store is down and has to be told later. */
   async forget({ tenant, id: shelf }: Shelf, id: string): Promise<boolean> {
     const removed = await this.#remove(tenant, shelf, 'and id = $3', [id]);
-    await this.#purge(tenant).catch((err: unknown) => this.#log.warn({ err, tenant }, 'a vector will be removed later'));
+    await this.#purge(tenant).catch((err: unknown) =>
+      this.#log.warn({ err, tenant }, 'a vector will be removed later'),
+    );
     return removed > 0;
   }
 
@@ -55,7 +57,9 @@ export class Remover {
     const key = await this.#shelves.keyOf(tenant);
     if (!key) return { erased: 0, done: true };
     const hash = subjectHash(key, subject);
-    const [found] = await this.#db.query(tenant, 'select shelf from memory.memories where subject = $1 limit 1', [hash]);
+    const [found] = await this.#db.query(tenant, 'select shelf from memory.memories where subject = $1 limit 1', [
+      hash,
+    ]);
     const erased = found ? await this.#remove(tenant, found.shelf, 'and subject = $3', [hash]) : 0;
     return { erased, done: (await this.#purge(tenant)) === 0 && !found };
   }

@@ -80,14 +80,18 @@ export class Shelves {
   }
 
   async noteEmbedder(tenant: string, embedder: string | null): Promise<void> {
-    await this.#db.query(tenant, 'update memory.tenants set embedder = $1 where embedder is distinct from $1', [embedder]);
+    await this.#db.query(tenant, 'update memory.tenants set embedder = $1 where embedder is distinct from $1', [
+      embedder,
+    ]);
   }
 
   async #createKey(tenant: string): Promise<TenantKey> {
     const found = await this.keyOf(tenant);
     if (found) return found;
     const { wrapped } = await TenantKey.create(this.#masterKey, tenant);
-    await this.#db.query(tenant, 'insert into memory.tenants (wrapped_key) values ($1) on conflict do nothing', [wrapped]);
+    await this.#db.query(tenant, 'insert into memory.tenants (wrapped_key) values ($1) on conflict do nothing', [
+      wrapped,
+    ]);
     return this.#createKey(tenant);
   }
 

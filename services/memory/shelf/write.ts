@@ -38,7 +38,11 @@ type Row = Record<keyof typeof COLUMNS, string | number | boolean | Buffer | und
 function rowOf(shelf: Shelf, memory: MemoryEnvelope, hashed: Map<string, number[]>): Row {
   const { id, text, name, thread, subject, expiresAt, supersededAt } = memory;
   const terms = wordsOf(name ? `${name} ${text}` : text).flatMap((word) => {
-    if (!hashed.has(word)) hashed.set(word, termsOf(word).map((term) => termOf(shelf, term)));
+    if (!hashed.has(word))
+      hashed.set(
+        word,
+        termsOf(word).map((term) => termOf(shelf, term)),
+      );
     return hashed.get(word) as number[];
   });
   const speaker = speakerOf(text);
@@ -90,7 +94,8 @@ function insertion(shelf: Shelf, lastSeq: number, rows: Row[]): [string, unknown
 
 /** Takes the shelf's lock for the rest of the transaction, and gives the revision that its changes will have. */
 export async function revise(query: Query, shelf: string): Promise<{ revision: number; lastSeq: number } | undefined> {
-  const text = 'update memory.shelves set revision = revision + 1 where id = $1 returning revision, last_seq as "lastSeq"';
+  const text =
+    'update memory.shelves set revision = revision + 1 where id = $1 returning revision, last_seq as "lastSeq"';
   return (await query<{ revision: number; lastSeq: number }>(text, [shelf]))[0];
 }
 

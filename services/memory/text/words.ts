@@ -6,7 +6,7 @@ const RUN = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]{0,199}/gu;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 /** Accents and vowel points that writers often leave out. In other scripts a mark is part of the spelling. */
 const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=Hebrew}])\p{M}{1,8}/gu;
-const INVISIBLE = /[\u00ad\u200c\u200d\u2060\ufeff]/gu;
+const INVISIBLE = /\u00ad|\u200c|\u200d|\u2060|\ufeff/gu;
 const PREFIX_LETTERS = 5;
 
 const segmenter = new Intl.Segmenter('und', { granularity: 'word' });

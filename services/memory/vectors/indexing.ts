@@ -1,6 +1,6 @@
 // Giving memories their vectors. The work left is whatever rows are in another space, so it survives any crash, and a
 // change of embedder needs no step of its own.
-import { type IndexWork } from '#contracts/memory';
+import type { IndexWork } from '#contracts/memory';
 import { memoryLimits } from '#contracts/memory-envelope';
 import { rowSource } from '#infra/database/arrays';
 import { parameters } from '#infra/database/database';
@@ -38,8 +38,18 @@ export async function nextWork(
   const [first] = rows;
   const shelf = first && (await shelves.byId(tenant, first.shelf));
   if (!shelf) return undefined;
-  const alike = rows.filter((row) => ['shelf', 'subject', 'untrusted', 'private'].every((key) => row[key] === first[key]));
-  const memories = [...(await readPlaces(db, shelf, alike.map(({ seq }) => seq))).values()];
+  const alike = rows.filter((row) =>
+    ['shelf', 'subject', 'untrusted', 'private'].every((key) => row[key] === first[key]),
+  );
+  const memories = [
+    ...(
+      await readPlaces(
+        db,
+        shelf,
+        alike.map(({ seq }) => seq),
+      )
+    ).values(),
+  ];
   // They were all removed in between.
   if (!memories[0]) return nextWork(needs, tenant, space, withPrivate);
   const items = memories.map(({ id, text }) => ({ id, text: textToEmbed(text) }));

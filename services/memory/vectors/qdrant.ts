@@ -48,7 +48,10 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
   async function create(collection: string, size: number): Promise<void> {
     try {
       // A graph for each shelf and none across them, since no search crosses shelves.
-      await client.createCollection(collection, { vectors: { size, distance: 'Dot' }, hnsw_config: { m: 0, payload_m: 16 } });
+      await client.createCollection(collection, {
+        vectors: { size, distance: 'Dot' },
+        hnsw_config: { m: 0, payload_m: 16 },
+      });
     } catch (error) {
       // Another replica may have been first.
       if (!(await collections()).includes(collection)) throw error;
@@ -56,7 +59,10 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
   }
 
   async function index(collection: string): Promise<void> {
-    await client.createPayloadIndex(collection, { field_name: 'shelf', field_schema: { type: 'keyword', is_tenant: true } });
+    await client.createPayloadIndex(collection, {
+      field_name: 'shelf',
+      field_schema: { type: 'keyword', is_tenant: true },
+    });
     await client.createPayloadIndex(collection, {
       field_name: 'space',
       field_schema: { type: 'integer', lookup: true, range: false },
@@ -65,7 +71,9 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
   }
 
   async function removeFrom(names: string[], shelf: string, seqs?: number[]): Promise<void> {
-    const selector = seqs ? { points: seqs.map((seq) => pointId(shelf, seq)) } : { filter: { must: [is('shelf', shelf)] } };
+    const selector = seqs
+      ? { points: seqs.map((seq) => pointId(shelf, seq)) }
+      : { filter: { must: [is('shelf', shelf)] } };
     for (const name of names) await client.delete(name, { ...selector, wait: true });
   }
 
@@ -78,7 +86,11 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
       if (!known.includes(collection)) await create(collection, first.length);
       if (!known.includes(collection) || !prepared.has(collection)) await index(collection);
       const others = known.filter((name) => name !== collection);
-      await removeFrom(others, shelf, points.map(({ seq }) => seq));
+      await removeFrom(
+        others,
+        shelf,
+        points.map(({ seq }) => seq),
+      );
       await client.upsert(collection, {
         points: points.map(({ seq, vector }) => ({ id: pointId(shelf, seq), vector, payload: { shelf, space, seq } })),
         wait: true,
@@ -88,7 +100,12 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
     async nearest({ id: shelf }, { space, vector, limit, shortlist, narrowed }) {
       const among = narrowed ? [{ has_id: shortlist().map((seq) => pointId(shelf, seq)) }] : [];
       const filter = { must: [is('shelf', shelf), is('space', space), ...among] };
-      const { points } = await client.query(collectionOf(vector), { query: vector, filter, limit, with_payload: ['seq'] });
+      const { points } = await client.query(collectionOf(vector), {
+        query: vector,
+        filter,
+        limit,
+        with_payload: ['seq'],
+      });
       return points.map(({ payload, score }) => ({ seq: Number(payload?.seq), similarity: score }));
     },
 

@@ -52,7 +52,8 @@ export class Sketches {
     const [words, probe, best] = [this.#words, wordsOf(sketchOf(vector)), new Best<number>(most)];
     for (let slot = this.#slots - 1; slot >= 0; slot--) {
       let agreeing = BITS;
-      for (let at = 0; at < WORDS; at++) agreeing -= bitsIn((words[slot * WORDS + at] as number) ^ (probe[at] as number));
+      for (let at = 0; at < WORDS; at++)
+        agreeing -= bitsIn((words[slot * WORDS + at] as number) ^ (probe[at] as number));
       if (agreeing > best.floor && admits(slot)) best.offer(agreeing, slot);
     }
     return best.items();
