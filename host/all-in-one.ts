@@ -6,6 +6,7 @@ import { startEvidence } from '../services/evidence/index.ts';
 import { startExecutor } from '../services/executor/index.ts';
 import { type GatewayOptions, startGateway } from '../services/gateway/index.ts';
 import { startIdentity } from '../services/identity/index.ts';
+import { startMemory } from '../services/memory/index.ts';
 import { startPolicy } from '../services/policy/index.ts';
 import { launch } from './launch.ts';
 
@@ -20,6 +21,7 @@ export const answering = {
   policy: startPolicy,
   executor: startExecutor,
   evidence: startEvidence,
+  memory: startMemory,
 };
 
 /** Every service on one platform. Each starts after those that it calls and stops before them, so that nothing is cut off. */
