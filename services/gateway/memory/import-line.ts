@@ -1,0 +1,28 @@
+import { MemoryImport } from '#contracts/memory-envelope';
+import { Problem } from '#contracts/problems';
+import { parseStrictJson } from '#contracts/strict-json';
+import { parse } from '#contracts/validate';
+
+const TIMES = ['at', 'expiresAt', 'recordedAt', 'supersededAt'];
+const DATE = /^\d{4}-\d\d-\d\d$/;
+
+function refuse(message: string): never {
+  throw new Problem('invalid_request', message);
+}
+
+/** One line of an import. Programs write a missing value as null or as empty text, and a day with no time. */
+export function entryOf(line: string): MemoryImport {
+  if (!line.startsWith('{') || !line.endsWith('}')) {
+    refuse('It must be one whole JSON object, such as {"text": "…"}, with no list around it and no comma after it.');
+  }
+  const fields = Object.entries(parseStrictJson(line) as object)
+    .filter(([key, value]) => key === 'text' || (value !== null && value !== ''))
+    .map(([key, value]) => [key, TIMES.includes(key) && DATE.test(value) ? `${value}T00:00:00Z` : value]);
+  try {
+    return parse(MemoryImport, Object.fromEntries(fields));
+  } catch (error) {
+    const key = error instanceof Problem && error.extensions.errors?.[0]?.path[0];
+    if (!TIMES.includes(key as string)) throw error;
+    refuse(`${key} must be a day, or a time with its zone, such as 2026-03-01 or 2026-03-01T09:30:00Z.`);
+  }
+}
