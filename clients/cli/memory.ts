@@ -4,12 +4,13 @@ import { stat } from 'node:fs/promises';
 import { blob } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { decodeJwt } from 'jose/jwt/decode';
 import type { MemoryListing } from '#contracts/memory';
 import type { MemoryEnvelope, Note } from '#contracts/memory-envelope';
 import type { Client } from '../sdk/client.ts';
 import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
 import { pageLines, report } from './output.ts';
+
+const IMPORT_MS = 60 * 60_000;
 
 type Whose = { owner?: string; knowledge?: boolean };
 type Options = ConnectionOptions & Whose;
@@ -23,13 +24,7 @@ function onShelf(parent: Command, usage: string, description: string): Command {
 }
 
 async function open(options: Options): Promise<{ client: Client; query: Whose }> {
-  const { owner, knowledge } = options;
-  const client = await connectToTenant(options);
-  const { roles } = decodeJwt(client.options.token);
-  if (!owner && !knowledge && Array.isArray(roles) && roles.includes('operator')) {
-    throw new Error('The operator has no memory of their own. Say whose with --owner, or add --knowledge.');
-  }
-  return { client, query: { owner, knowledge } };
+  return { client: await connectToTenant(options), query: { owner: options.owner, knowledge: options.knowledge } };
 }
 
 function labelsOf({ origin, private: isPrivate, supersededAt }: MemoryEnvelope): string {
@@ -129,7 +124,7 @@ export function addMemoryCommands(program: Command): void {
     .action(async (file: string, options: Options & { vouch?: boolean }) => {
       const { client, query } = await open(options);
       const input = { query: { ...query, vouch: options.vouch }, body: await contentOf(file) };
-      report(options, await client.call('importMemories', input), ({ imported, alreadyThere }) => [
+      report(options, await client.with({ timeoutMs: IMPORT_MS }).call('importMemories', input), ({ imported, alreadyThere }) => [
         `Imported: ${imported}. Already there: ${alreadyThere}.`,
       ]);
     });

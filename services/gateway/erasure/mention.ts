@@ -9,13 +9,17 @@ function plain(text: string): string {
   return unescaped.normalize().toLowerCase();
 }
 
-/** Whether a payload names the subject. `ana@example.com` is not named by `joana@example.com`, nor `42` by `1425`. */
-export function mentions(payload: string, subject: string): boolean {
-  const text = plain(payload);
-  const name = plain(JSON.stringify(subject.trim()).slice(1, -1));
+function hasWhole(text: string, name: string): boolean {
   const joins = (left = '', right = ''): boolean => WORD.test(left) && WORD.test(right);
   for (let at = text.indexOf(name); name && at >= 0; at = text.indexOf(name, at + 1)) {
     if (!joins(text[at - 1], name[0]) && !joins(name.at(-1), text[at + name.length])) return true;
   }
   return false;
+}
+
+/** Whether a payload names the subject. `ana@example.com` is not named by `joana@example.com`, nor `42` by `1425`. */
+export function mentions(payload: string, subject: string): boolean {
+  const text = plain(payload);
+  const spellings = [JSON.stringify(subject.trim()).slice(1, -1), encodeURIComponent(subject.trim())];
+  return spellings.some((name) => hasWhole(text, plain(name)));
 }

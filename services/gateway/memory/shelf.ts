@@ -2,6 +2,7 @@ import type { EventOf } from '#contracts/events';
 import type { memoryEvents } from '#contracts/memory-events';
 import type { Owner } from '#contracts/memory-envelope';
 import { invalid } from '#contracts/problems';
+import { OPERATOR } from '#contracts/tokens';
 import type { Authority } from '../access/authority.ts';
 import type { Caller } from '../access/credential.ts';
 import { requireActive } from '../gate/2-tenant.ts';
@@ -31,6 +32,9 @@ export async function shelfFor(
   if (knowledge && named !== undefined) throw invalid([{ path: ['owner'], message: 'cannot be given with knowledge' }]);
   if (knowledge) await authority.require(caller, 'knowledge.write');
   if (named !== undefined) requireOrdinarySubject(named, 'owner');
+  if (!knowledge && named === undefined && caller.subject === OPERATOR) {
+    throw invalid([{ path: ['owner'], message: 'or knowledge must be given, since the operator has no memory' }]);
+  }
   const owner = knowledge ? undefined : await ownerFor(authority, caller, named);
   const who = { actor: caller.subject, owner };
 
