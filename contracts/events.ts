@@ -12,7 +12,7 @@ import { Event } from './event.ts';
 import { identityEvents } from './identity.ts';
 import { digestOf, sha256 } from './json.ts';
 import { Handover } from './ledger.ts';
-import { memoryEvents } from './memory.ts';
+import { memoryEvents } from './memory-events.ts';
 import { modelEvents } from './models.ts';
 import { planEvents } from './plan.ts';
 import { Labels } from './policy.ts';

@@ -106,5 +106,3 @@ export const memoryCalls = {
     reply: Strict({ work: Type.Optional(IndexWork) }),
   },
 } as const;
-
-export const memoryEvents = [] as const;

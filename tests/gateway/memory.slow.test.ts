@@ -174,7 +174,7 @@ test('an import takes files as they are saved, names a faulty line, and is finis
     ['\n{"txt":"a"}', 'Line 2: text is required'],
     [Buffer.from('\ufeff{"text":"a"}', 'utf16le'), 'is in UTF-16'],
     [Buffer.from('{"text":"é"}', 'latin1'), 'Line 1: The line is not UTF-8'],
-    [`{"text":"${'x'.repeat(600_000)}"}`, 'Line 1: The line is over'],
+    [`{"text":"${'x'.repeat(1_100_000)}"}`, 'Line 1: The line is over'],
     ['{"id":"2","text":"a"}\n{"id":"2","text":"b"}', 'Line 2: The id 2 is also that of line 1'],
     ['{"id":"1","text":"another"}', 'Line 1: Another memory already has the id 1'],
   ]) {

@@ -41,6 +41,11 @@ export function isAgent({ roles }: Credential): boolean {
   return roles.includes('agent');
 }
 
+/** A backend passes on text that anyone may have written, unless it vouches for it. A guest is such an anyone. */
+export function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
+  return !caller.visit && (vouch ?? !caller.roles.includes('backend'));
+}
+
 export function coversConnector({ connectors }: Credential, connector: string): boolean {
   return connectors?.includes(connector) ?? true;
 }

@@ -7,7 +7,7 @@ import { type IssuedToken, RESERVED_PREFIX } from '#contracts/tokens';
 import type { RunView } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
-import { type Caller, isAgent, reaches } from '../access/credential.ts';
+import { type Caller, isAgent, isOwnWords, reaches } from '../access/credential.ts';
 import { askedChecks } from '../checks/asked.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
@@ -57,11 +57,6 @@ function expiryOf(now: number, asked: string | undefined): number {
   throw invalid([
     { path: ['expiresAt'], message: `must be in the future, and within ${limits.maxRunMs / 86_400_000} days` },
   ]);
-}
-
-/** A backend passes on text that anyone may have written, unless it vouches for it. A guest is such an anyone. */
-function isOwnWords(caller: Caller, vouch: boolean | undefined): boolean {
-  return !caller.visit && (vouch ?? !caller.roles.includes('backend'));
 }
 
 /** A guest is given no token for a run that may do more than they now can. */

@@ -64,10 +64,14 @@ function insertRun(
   return state.runs.get(id);
 }
 
-export function openRun(state: TenantState, opening: Opening): RunRow {
-  if (state.head.erasing?.some(({ owner }) => owner === opening.owner)) {
-    throw new Problem('conflict', 'The owner is being erased. A run can be opened for them once that is done.');
+export function requireNotBeingErased(state: TenantState, owner: string): void {
+  if (state.head.erasing?.some((erasure) => erasure.owner === owner)) {
+    throw new Problem('conflict', 'The owner is being erased. Try again once that is done.');
   }
+}
+
+export function openRun(state: TenantState, opening: Opening): RunRow {
+  requireNotBeingErased(state, opening.owner);
   // A request that no person wrote is a stranger's text, and the agent has read it.
   const labels = { tainted: opening.brief.request !== '' && !opening.brief.vouched, private: false };
   const tree = { labels, runs: 1, messages: 0, requestSeqs: [], hasTrustedValues: false, deniedBytes: 0 };
