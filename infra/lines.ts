@@ -21,7 +21,9 @@ export class LineReader {
   #pending: Buffer[] = [];
   #pendingBytes = 0;
   readonly #maxLineBytes: number;
-  readonly #Fault: new (message: string) => Error;
+  readonly #Fault: new (
+    message: string,
+  ) => Error;
 
   /** `Fault` is what it throws for a file that it cannot read. */
   constructor(maxLineBytes: number, Fault: new (message: string) => Error) {
@@ -49,7 +51,9 @@ export class LineReader {
     this.#pending.push(part);
     this.#pendingBytes += part.length;
     if (this.#pendingBytes > this.#maxLineBytes) {
-      throw new this.#Fault(`The line is over ${this.#maxLineBytes / 2 ** 20} MiB, which is longer than any that Sluice writes.`);
+      throw new this.#Fault(
+        `The line is over ${this.#maxLineBytes / 2 ** 20} MiB, which is longer than any that Sluice writes.`,
+      );
     }
   }
 

@@ -124,9 +124,11 @@ export function addMemoryCommands(program: Command): void {
     .action(async (file: string, options: Options & { vouch?: boolean }) => {
       const { client, query } = await open(options);
       const input = { query: { ...query, vouch: options.vouch }, body: await contentOf(file) };
-      report(options, await client.with({ timeoutMs: IMPORT_MS }).call('importMemories', input), ({ imported, alreadyThere }) => [
-        `Imported: ${imported}. Already there: ${alreadyThere}.`,
-      ]);
+      report(
+        options,
+        await client.with({ timeoutMs: IMPORT_MS }).call('importMemories', input),
+        ({ imported, alreadyThere }) => [`Imported: ${imported}. Already there: ${alreadyThere}.`],
+      );
     });
 
   onShelf(memory, 'export', 'write every memory to standard output, as JSON Lines').action(async (options: Options) => {

@@ -115,7 +115,10 @@ test("a subject's calls and their copies go, and other people's stay", async () 
   const text = await disclosed(tenant);
   expect(text).not.toMatch(/zebra|[^o]ana@example/i);
   for (const kept of ['joana@example.com', 'bo@example.com', 'Herons fish', 'Who moved?']) expect(text).toContain(kept);
-  expect([await textsOf(tenant.owner), await textsOf(tenant.operator, '?knowledge=true')]).toEqual([['Herons fish'], []]);
+  expect([await textsOf(tenant.owner), await textsOf(tenant.operator, '?knowledge=true')]).toEqual([
+    ['Herons fish'],
+    [],
+  ]);
   expect(await task.view()).toMatchObject({ state: 'CANCELLED', erased: true });
   expect(await reader.view()).toMatchObject({ state: 'COMPLETED', request: 'Who moved?', erased: true });
 
@@ -124,7 +127,10 @@ test("a subject's calls and their copies go, and other people's stay", async () 
   await ok(tenant.vote(tenant.operator, bos.approvalId));
   expect((await ok(account.get(`/v1/effects/${bos.id}?wait=20`))).state).toBe('SUCCEEDED');
   const [{ seq }] = await tenant.events('erasure.requested');
-  const [name] = await sluice.sql('select sealed from gateway.payloads where tenant = $1 and seq = $2', [tenant.id, seq]);
+  const [name] = await sluice.sql('select sealed from gateway.payloads where tenant = $1 and seq = $2', [
+    tenant.id,
+    seq,
+  ]);
   expect(name.sealed).toHaveLength(0);
 });
 

@@ -90,7 +90,9 @@ test('embeddings cross the gate, catch up after an outage, and take private text
   expect(sent().join()).not.toContain('code');
 
   provider.script = { status: 500 };
-  expect((await ok((await tenant.run()).call('memory.remember', { text: 'During the outage' }))).state).toBe('SUCCEEDED');
+  expect((await ok((await tenant.run()).call('memory.remember', { text: 'During the outage' }))).state).toBe(
+    'SUCCEEDED',
+  );
   provider.script = 'unused';
   provider.requests.length = 0;
   await tenant.reapply((next) => Object.assign(next.memory, { embedPrivate: true }));
@@ -134,9 +136,13 @@ test('people keep their own memory, admins the knowledge, and the ledger has no 
   expect(await exported(owner)).toEqual([]);
   expect(await exported(admin, '?knowledge=true')).toHaveLength(1);
   const events = await tenant.events('memory.');
-  expect([...new Set(events.map(({ type }) => type.slice('memory.'.length)))]).toEqual(
-    ['added', 'corrected', 'read', 'erased', 'exported'],
-  );
+  expect([...new Set(events.map(({ type }) => type.slice('memory.'.length)))]).toEqual([
+    'added',
+    'corrected',
+    'read',
+    'erased',
+    'exported',
+  ]);
   expect(JSON.stringify(events)).not.toMatch(/Porto|Braga|live/);
 });
 
@@ -147,9 +153,12 @@ test('an export keeps its labels in another tenant, and any other file is untrus
   await ok(importing(from.owner, '{"text":"Found in a file"}'));
   await ok(importing(from.owner, '{"text":"Vouched for"}', '?vouch=true'));
   const memories = await exported(from.owner);
-  expect(memories.map((memory) => `${memory.origin} ${memory.private}`)).toEqual(
-    ['trusted true', 'trusted true', 'untrusted false', 'trusted false'],
-  );
+  expect(memories.map((memory) => `${memory.origin} ${memory.private}`)).toEqual([
+    'trusted true',
+    'trusted true',
+    'untrusted false',
+    'trusted false',
+  ]);
 
   const { text } = await from.owner.get('/v1/memories/export');
   await ok(importing(to.owner, text, '?vouch=true'));
@@ -161,7 +170,10 @@ test('an export keeps its labels in another tenant, and any other file is untrus
 
 test('an import takes files as they are saved, names a faulty line, and is finished by sending it again', async () => {
   const { owner } = await sluice.tenant();
-  const lines = Array.from({ length: 1200 }, (_, at) => `{"text":"línea ${at % 1100}","at":"2026-03-01","thread":null}`);
+  const lines = Array.from(
+    { length: 1200 },
+    (_, at) => `{"text":"línea ${at % 1100}","at":"2026-03-01","thread":null}`,
+  );
   const broken = await importing(owner, lines.with(1100, '{"text":"x","at":"01/02/2026"}').join('\n'));
   expect(broken.body.detail).toMatch(/^Line 1101: at must be a day, or a time with its zone.*before it are stored/);
   const saved = `\ufeff${lines.join('\r\n \r\n')}\r\n`;

@@ -8,7 +8,7 @@ import { Excerpt } from './excerpt.ts';
 import type { Body, Counts } from './findings.ts';
 import { type Header, headIn, headOf, parseHeader } from './header.ts';
 import { KeyChain } from './key-chain.ts';
-import { LineReader } from './lines.ts';
+import { EvidenceLines } from './lines.ts';
 
 export { readCheckpointNote } from './older-file.ts';
 
@@ -76,7 +76,7 @@ function unsound(error: unknown, line?: number): Unsound {
 
 /** Checks a bundle or an excerpt in one pass. It rejects only if `bytes` cannot be read. */
 export async function verifyEvidence(bytes: AsyncIterable<Uint8Array>, options: VerifyOptions): Promise<Verification> {
-  const reader = new LineReader();
+  const reader = new EvidenceLines();
   let key: NoteVerifier | undefined;
   let opened: Opened | undefined;
   // Held to the end: only then is it known whether the ledger says this, or someone has altered the file.

@@ -1,6 +1,6 @@
 import { Problem } from '#contracts/problems';
 import { Fault } from '../proof/fault.ts';
-import { LineReader } from './lines.ts';
+import { EvidenceLines } from './lines.ts';
 import { fieldsOf } from './parse.ts';
 
 /** More than a note with many cosignatures, or a checkpoint as indented JSON, ever has. */
@@ -18,7 +18,7 @@ function noteInJson(text: string): string | undefined {
 export async function readCheckpointNote(bytes: AsyncIterable<Uint8Array>): Promise<string> {
   const refuse = (why: string): Problem => new Problem('invalid_request', `The older file holds no checkpoint. ${why}`);
   const lines: string[] = [];
-  await new LineReader()
+  await new EvidenceLines()
     .read(bytes, (text) => lines.push(text) === MAX_LINES || (lines.length === 1 && noteInJson(text) !== undefined))
     .catch((error: unknown) => {
       throw error instanceof Fault ? refuse(error.message) : error;

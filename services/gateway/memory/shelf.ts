@@ -1,6 +1,6 @@
 import type { EventOf } from '#contracts/events';
-import type { memoryEvents } from '#contracts/memory-events';
 import type { Owner } from '#contracts/memory-envelope';
+import type { memoryEvents } from '#contracts/memory-events';
 import { invalid } from '#contracts/problems';
 import { OPERATOR } from '#contracts/tokens';
 import type { Authority } from '../access/authority.ts';
