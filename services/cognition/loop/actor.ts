@@ -10,8 +10,6 @@ import { clip } from './results.ts';
 import type { Toolbox } from './toolbox.ts';
 
 const { parallelCalls, callsPerTurn, repeats } = agentLimits;
-/** A model cannot wait for a rate limit, so up to this much is waited for it. */
-const PATIENCE_SECONDS = 60;
 const NOTED_TOKENS = 10_000;
 
 export interface Done {
@@ -50,9 +48,6 @@ export class Actor {
       this.#work.note({ key: `${key}/${index}/result`, kind: 'result', value });
     }
     this.#count(done);
-    const waits = done.map(({ outcome }) => outcome.retryAfterSeconds ?? 0).filter((wait) => wait <= PATIENCE_SECONDS);
-    const seconds = Math.max(0, ...waits);
-    if (seconds > 0) await this.#work.pause(`${key}/pause`, 1000 * seconds);
     return done;
   }
 

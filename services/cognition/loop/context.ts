@@ -52,13 +52,16 @@ export class Context {
 
   /** Adds what people have said since last time. False if nobody has. */
   async listen(key: string): Promise<boolean> {
-    const heard = await this.#work.steering(`${key}/steering`);
-    if (heard.length > 0) this.#asked.last = this.#say(`${key}/heard`, 'person', heard.join('\n\n'));
-    return heard.length > 0;
+    const heard = await this.#work.steering(key);
+    if (heard.length === 0) return false;
+    this.#asked.last = heard.map(textPart);
+    this.conversation.add({ role: 'user', content: this.#asked.last });
+    return true;
   }
 
-  tell(key: string, text: string): void {
-    this.#say(`${key}/told`, 'sluice', text);
+  object(key: string, objection: string): void {
+    this.conversation.add({ role: 'user', content: [textPart(objection)] });
+    this.#work.note({ key: `${key}/objection`, kind: 'objection', value: objection });
   }
 
   /** What each of so many results that arrive together may take. */
@@ -135,12 +138,5 @@ export class Context {
       kind: 'summary',
       value: { content: content.filter(({ type }) => type === 'text'), keptTurns },
     });
-  }
-
-  #say(key: string, by: 'person' | 'sluice', text: string): Part[] {
-    const content = [textPart(text)];
-    this.conversation.add({ role: 'user', content });
-    this.#work.note({ key, kind: 'said', value: { by, text } });
-    return content;
   }
 }

@@ -1,14 +1,14 @@
 // A conversation that earlier runs began, put together again from their journals and their effects. However a run
 // ended, each of its calls gets exactly one result.
+import { STEERING } from '#contracts/cognition';
 import type { Part, ToolCallPart } from '#contracts/models';
-import type { Called, Work } from '../work.ts';
+import type { EarlierRun, Work } from '../work.ts';
 import type { Context } from './context.ts';
 import { type Outcome, outcomeOf } from './outcome.ts';
-import { textPart } from './prompts.ts';
+import { openingOf, textPart } from './prompts.ts';
 import { howToRead, type Results } from './results.ts';
 
-type Earlier = Awaited<ReturnType<Work['earlier']>>[number] & { called?(key: string): Promise<Called | undefined> };
-type Noted = { content: Part[]; text: string; keptTurns: number };
+type Noted = { content: Part[]; keptTurns: number };
 
 interface Step {
   role: 'user' | 'assistant';
@@ -16,6 +16,7 @@ interface Step {
   calls?: { call: ToolCallPart; number: number }[];
 }
 
+const KINDS = ['turn', 'result', 'objection', 'summary', STEERING];
 /** Older results are read only if the model asks for them. */
 const RESULTS_READ = 32;
 const UNFINISHED: Outcome = {
@@ -23,19 +24,20 @@ const UNFINISHED: Outcome = {
   text: 'The run ended before this call had a result. If it was handed to another agent, part of it may have been done.',
 };
 
-function addRun(steps: Step[], run: Earlier, results: Results): void {
+function addRun(steps: Step[], run: EarlierRun, results: Results): void {
   const noted = new Map(run.entries.map(({ key, value }) => [key, value as unknown]));
   const fetch = async (key: string): Promise<Outcome> => {
     const own = noted.get(`${key}/result`) as Outcome | undefined;
-    const called = own ? undefined : await run.called?.(key);
+    const called = own ? undefined : await run.called(key);
     // A run's claim is about its own effects.
     return own ?? (called ? { ...outcomeOf(called), effectId: undefined } : UNFINISHED);
   };
 
-  steps.push({ role: 'user', content: [textPart(run.request.trim() || 'Begin.')] });
+  steps.push({ role: 'user', content: openingOf(run.request, run) });
   for (const { key, kind, value } of run.entries) {
-    const { content, text, keptTurns } = value as Noted;
-    if (kind === 'said') steps.push({ role: 'user', content: [textPart(text)] });
+    const { content, keptTurns } = value as Noted;
+    if (kind === STEERING) steps.push({ role: 'user', content: (value as string[]).map(textPart) });
+    if (kind === 'objection') steps.push({ role: 'user', content: [textPart(value as string)] });
     if (kind === 'turn') {
       const calls = content
         .filter((part) => part.type === 'tool-call')
@@ -62,10 +64,9 @@ function addRun(steps: Step[], run: Earlier, results: Results): void {
 }
 
 export async function carryOn(work: Work, context: Context): Promise<void> {
-  if (!work.task.continues) return;
   const { conversation, results, ids } = context;
   const steps: Step[] = [];
-  for (const run of await work.earlier(['turn', 'said', 'result', 'summary'])) addRun(steps, run, results);
+  for (const run of await work.earlier(KINDS)) addRun(steps, run, results);
   const newest = steps.findLast(({ calls }) => calls?.length)?.calls?.at(-1)?.number ?? 0;
 
   async function outcomeAt(number: number): Promise<Outcome> {

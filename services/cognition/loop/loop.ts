@@ -20,7 +20,10 @@ export const runLoop: Mode = async function* (work) {
   const ending = new Ending(agent, context.results);
 
   await carryOn(work, context);
-  context.open(openingOf(work), agent.recall === false ? [] : await recall(work, offered, context.room));
+  context.open(
+    openingOf(work.request, work.task),
+    agent.recall === false ? [] : await recall(work, offered, context.room),
+  );
   await context.listen('start');
 
   for (let turn = 1; turn <= maxTurns; turn++) {
@@ -34,7 +37,7 @@ export const runLoop: Mode = async function* (work) {
     }
     const answer = ending.answerIn(reply, done);
     if (!answer) continue;
-    context.tell(key, 'objection' in answer ? answer.objection : refutationOf(yield answer));
+    context.object(key, 'objection' in answer ? answer.objection : refutationOf(yield answer));
   }
   throw new RunFailure(`The agent took ${maxTurns} turns and has no answer. To allow more, raise its maxTurns.`);
 };

@@ -13,7 +13,6 @@ export interface Outcome {
   /** The text is the tenant's own, and is meant to be followed. */
   instructs?: boolean;
   effectId?: string;
-  retryAfterSeconds?: number;
 }
 
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
@@ -71,8 +70,8 @@ function resultShown(json: string): Pick<Outcome, 'text' | 'images'> {
 export function outcomeOf(called: Called): Outcome {
   if (called.state === 'DENIED') {
     const { state, reason, retryAfterSeconds } = called;
-    const later = retryAfterSeconds === undefined ? '' : ` It has room again ${retryAfterSeconds} s after this call.`;
-    return { state, text: `Denied, and not run. ${reason}${later}`, retryAfterSeconds };
+    const later = retryAfterSeconds === undefined ? '' : ` It has room again in ${retryAfterSeconds} s.`;
+    return { state, text: `Denied, and not run. ${reason}${later}` };
   }
   const { state, effectId, result, error } = called;
   const { text, images } = result === undefined ? { text: '' } : resultShown(result);

@@ -1,7 +1,7 @@
 // What Sluice itself says to a model.
 import type { Agent } from '#contracts/agents';
 import type { Judgement } from '#contracts/checks';
-import type { Assignment } from '#contracts/cognition';
+import type { Assignment, Task } from '#contracts/cognition';
 import type { Part } from '#contracts/models';
 
 /** It comes first in every prompt. It helps a model to do well; it is the gate that keeps a model from doing harm. */
@@ -38,7 +38,7 @@ export function systemOf({ openedAt, task }: Assignment, { instructions, output 
     .join('\n\n');
 }
 
-export function openingOf({ request, task: { input, images = [] } }: Assignment): Part[] {
+export function openingOf(request: string, { input, images = [] }: Pick<Task, 'input' | 'images'>): Part[] {
   const given = input === undefined ? [] : [textPart(`Input, as data:\n${JSON.stringify(input)}`)];
   return [textPart(request.trim() ? request : 'Begin.'), ...given, ...images];
 }

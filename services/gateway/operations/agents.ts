@@ -1,6 +1,62 @@
+import type { Agent } from '#contracts/agents';
+import { limits } from '#contracts/limits';
+import type { AgentView } from '#contracts/operations/agents';
+import { invalid, Problem } from '#contracts/problems';
+import type { TenantFile } from '#contracts/tenant-file';
 import type { Parts } from '../parts.ts';
+import { briefOf } from '../runs/brief.ts';
+import { storeFile } from '../tenants/apply.ts';
+import { configurationOf } from '../tenants/configuration.ts';
+import { definitionErrors } from '../tenants/definitions.ts';
 import type { Handlers } from './handler.ts';
+import { visibleRun } from './runs.ts';
+
+function viewsOf({ agents = {}, workflows = {} }: TenantFile): AgentView[] {
+  return [
+    ...Object.entries(agents).map(
+      ([name, { description, mode = 'loop', output }]): AgentView => ({
+        name,
+        kind: 'agent',
+        description,
+        mode,
+        output,
+      }),
+    ),
+    ...Object.entries(workflows).map(
+      ([name, { description, input }]): AgentView => ({ name, kind: 'workflow', description, input }),
+    ),
+  ];
+}
+
+/** Throws unless the result is a file that could have been applied. */
+function withAgent(file: TenantFile, name: string, agent: Agent): TenantFile {
+  if (Object.hasOwn(file.agents ?? {}, name)) throw new Problem('conflict', `There is already an agent named ${name}.`);
+  const changed = { ...file, agents: { ...file.agents, [name]: agent } };
+  const isFull =
+    Object.keys(changed.agents).length > limits.definitions ||
+    Buffer.byteLength(JSON.stringify(changed)) > limits.tenantFileBytes;
+  if (isFull) throw new Problem('conflict', 'The tenant file has no room for another agent.');
+  const errors = definitionErrors(changed);
+  if (errors.length > 0) throw invalid(errors);
+  return changed;
+}
 
 export function agentOperations(_parts: Parts) {
-  return {} satisfies Partial<Handlers>;
+  return {
+    listAgents: (caller) => caller.step((state) => ({ items: viewsOf(configurationOf(state).file), nextCursor: null })),
+
+    // It adds no connector and no model, so the file keeps the reach that it was applied with.
+    promoteSpecialist: (caller, { body: { runId, name, dryRun } }) =>
+      caller.step((state) => {
+        const { commission } = briefOf(state, visibleRun(state, caller, runId));
+        if (!commission || !('specialist' in commission.to)) {
+          throw new Problem('conflict', `${runId} is not a specialist's own run, which is a child of its maker's.`);
+        }
+        const agent = commission.to.specialist;
+        const configuration = configurationOf(state);
+        const changed = { ...configuration, file: withAgent(configuration.file, name, agent) };
+        if (!dryRun) storeFile(state, caller.subject, changed, JSON.stringify(changed));
+        return { name, agent, version: state.head.version };
+      }),
+  } satisfies Partial<Handlers>;
 }

@@ -65,7 +65,7 @@ function remove(state: TenantState, name: string): void {
   connectors.delete(name);
 }
 
-function storeFile(state: TenantState, actor: string, configuration: Configuration, text: string): void {
+export function storeFile(state: TenantState, actor: string, configuration: Configuration, text: string): void {
   const isFirst = state.head.version === 0;
   const payload = newPayload(text);
   const version = state.head.version + 1;

@@ -22,11 +22,6 @@ function* referenceErrors(file: TenantFile, agent: Agent, path: Path): Generator
   for (const list of ['skills', 'agents'] as const) {
     for (const [at, name] of (agent[list] ?? []).entries()) yield* missing(name, list, file[list], [...path, list, at]);
   }
-  for (const [at, name] of (agent.agents ?? []).entries()) {
-    if (agent.localOnly && !file.agents?.[name]?.localOnly) {
-      yield { path: [...path, 'agents', at], message: `names ${name}, which must be localOnly too` };
-    }
-  }
 }
 
 function* settingErrors(agent: Agent, path: Path): Generator<FieldError> {
