@@ -6,11 +6,11 @@ export function addPolicyCommands(program: Command): void {
   const policy = program.command('policy').description('test, explain and simulate a covenant');
 
   remote(policy, 'test <files...>', "run a tenant's own cases; exits 1 if any fails")
-    .option('--file <tenant file>', 'try this candidate, whatever the cases name')
+    .option('--file <file>', 'try this candidate, whatever the cases name')
     .action(async (files, options) => (await import('./policy/test.ts')).test(files, options));
 
   remote(policy, 'explain <tool> [args]', "show each control's verdict on a call, without running it; args is JSON")
-    .option('--file <tenant file>', 'under this candidate')
+    .option('--file <file>', 'under this candidate')
     .option('--run <run>', 'in this run, as it now stands')
     .option('--request <text>', 'in a new run, for which a person wrote this')
     .option('--owner <subject>', "that run's owner")
@@ -19,7 +19,7 @@ export function addPolicyCommands(program: Command): void {
     .option('--private', 'the run has read something private')
     .action(async (tool, args, options) => (await import('./policy/explain.ts')).explain(tool, args, options));
 
-  remote(policy, 'simulate <tenant file>', "replay the ledger's calls under a candidate, and list what would change")
+  remote(policy, 'simulate <file>', "replay the ledger's calls under a candidate, and list what would change")
     .option('--from <time>', 'by default, 30 days ago')
     .option('--to <time>', 'by default, now')
     .action(async (file, options) => (await import('./policy/simulate.ts')).simulate(file, options));
