@@ -45,7 +45,9 @@ export const workLimits = {
   /** The results that a takeover is sent at once. Any others are fetched as they are needed. */
   historyBytes: 32 * 2 ** 20,
   /** Live text that a slow follower has yet to take. Any more is dropped. */
-  unsentTextBytes: 2 ** 20,
+  unsentCharacters: 2 ** 20,
+  /** A page of a transcript ends early once it has this many. */
+  transcriptCharacters: 8 * 2 ** 20,
 } as const;
 
 /** What a run is to do. It is fixed when the run opens, so every worker that takes the run is told the same. */

@@ -1,22 +1,14 @@
 // Commands for day-to-day work on runs and their effects.
+
 import type { Command } from 'commander';
 import type { EffectState, EffectView, RunState, RunView } from '#contracts/views';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
 import { addDesktopCommands } from './desktop.ts';
+import { addHostedCommands } from './hosted/commands.ts';
 import { pageLines, report } from './output.ts';
 
 export function addRunCommands(program: Command): void {
-  remote(program, 'run <request>', "open a run for an outside agent, and print the agent's token")
-    .option('--tools <patterns...>', 'the only tools that it may use')
-    .option('--project <name>', 'work in this lasting workspace of yours')
-    .action(async (request: string, options: ConnectionOptions & { tools?: string[]; project?: string }) => {
-      const body = { request, tools: options.tools, project: options.project };
-      const run = await (await connectToTenant(options)).call('openRun', { body });
-      report(options, run, ({ id, token, expiresAt }) => [
-        `Run ${id} is open until ${expiresAt}. Its agent's token:`,
-        token as string,
-      ]);
-    });
+  addHostedCommands(program);
 
   remote(program, 'runs', 'list runs, newest first')
     .option('--state <state>', 'only those in this state')

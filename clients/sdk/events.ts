@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser';
+import type { LiveText } from '#contracts/cognition';
 import type { EvidenceEvent } from '#contracts/events';
 import { Deadline, pause, throwIfAborted } from './deadline.ts';
 import { messageOf, Unanswered } from './errors.ts';
@@ -16,6 +17,8 @@ export type RunEvent = Projected<EvidenceEvent>;
 export interface FollowOptions extends Abortable {
   /** The `seq` of the last event already seen. */
   after?: number;
+  /** Told of a hosted run's text as its model writes it, in order with the events. Some may be missed. */
+  onText?(text: LiveText): void;
 }
 
 async function* textOf(response: Response, deadline: Deadline): AsyncGenerator<string> {
@@ -43,21 +46,23 @@ async function* textOf(response: Response, deadline: Deadline): AsyncGenerator<s
 export async function* followRun(
   sluice: Sluice,
   runId: string,
-  { after, signal }: FollowOptions = {},
+  { after, signal, onText }: FollowOptions = {},
 ): AsyncGenerator<RunEvent> {
   const params = { runId };
   const { patient } = sluice;
   const once = sluice.with({ retries: 0, timeoutMs: clientLimits.silenceMs });
-  let poll: boolean = true;
+  // Text that came between two polls would be missed.
+  let poll: boolean = !onText || !('body' in Response.prototype);
   let sealed = false;
 
   for (let failures = 0; ; ) {
     const deadline = new Deadline(signal);
-    const arrived: RunEvent[] = [];
+    const arrived: (RunEvent | (LiveText & { type: 'text' }))[] = [];
     const parser = createParser({ onEvent: ({ data }) => arrived.push(JSON.parse(data)) });
     const before = after;
     try {
-      const input = { params, query: { poll }, lastEventId: after?.toString(), signal: deadline.signal };
+      const query = { poll, text: onText && true };
+      const input = { params, query, lastEventId: after?.toString(), signal: deadline.signal };
       const response: Response = await once.send('followRun', input);
       poll = !response.body?.getReader;
       for await (const text of textOf(response, deadline)) {
@@ -65,6 +70,10 @@ export async function* followRun(
         parser.feed(text);
         for (const event of arrived.splice(0)) {
           throwIfAborted(signal);
+          if (event.type === 'text') {
+            onText?.(event);
+            continue;
+          }
           after = event.seq;
           sealed ||= event.type === 'run.sealed';
           yield event;

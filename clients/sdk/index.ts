@@ -1,4 +1,5 @@
 // `sluice/client`. It needs only `fetch`, so it runs in Node, browsers and React Native.
+export type { LiveText } from '#contracts/cognition';
 export type { Json, JsonObject } from '#contracts/json';
 export type { InputOf, OperationId, ResponseOf } from '#contracts/operations';
 export type { OfferedTool } from '#contracts/operations/tools';

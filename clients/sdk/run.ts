@@ -9,7 +9,9 @@ export interface Run extends RunView {
   /** The run as it is now. */
   refresh(options?: Abortable): Promise<Run>;
   events(options?: FollowOptions): AsyncGenerator<RunEvent>;
-  /** Adds a turn to the request. */
+  /** The run once it has sealed, however it ended. */
+  wait(options?: Omit<FollowOptions, 'after'>): Promise<Run>;
+  /** Adds a turn to the request. If this is an agent's run that has sealed, the answer is the run that continues it. */
   say(text: string, options?: Abortable & { vouch?: boolean }): Promise<Run>;
   /** Derives a narrower run. Only the agent can. */
   child(narrowing: InputOf<'deriveRun'>['body'], options?: Abortable): Promise<OpenedRun>;
@@ -34,6 +36,10 @@ export function runOf(sluice: Sluice, view: RunView, agent = sluice): Run {
     ...view,
     refresh: (options) => next(sluice.call('getRun', { ...options, params })),
     events: (options) => followRun(sluice, view.id, options),
+    async wait(options) {
+      for await (const { type } of followRun(sluice, view.id, options)) if (type === 'run.sealed') break;
+      return next(sluice.patient.call('getRun', { params, signal: options?.signal }));
+    },
     say: (text, { vouch, signal } = {}) => next(sluice.call('addMessage', { params, body: { text, vouch }, signal })),
     child: async (body, options) => openedRunOf(sluice, await agent.call('deriveRun', { ...options, params, body })),
     async renew(options) {
@@ -45,8 +51,7 @@ export function runOf(sluice: Sluice, view: RunView, agent = sluice): Run {
   };
 }
 
-export function openedRunOf(opener: Sluice, { token, ...view }: RunView & { token?: string }): OpenedRun {
-  if (token === undefined) throw new TypeError(`${view.id} is a hosted run, and has no token.`);
+export function openedRunOf(opener: Sluice, { token, ...view }: RunView & { token: string }): OpenedRun {
   const agent = opener.with({ token });
   return { ...runOf(opener, view, agent), token, agent };
 }

@@ -36,6 +36,12 @@ type Needed<Id extends OperationId, Part extends 'params' | 'body'> = InputOf<Id
     ? never
     : Part;
 
+type RunRequest = InputOf<'openRun'>['body'];
+
+function isHosted({ agent, workflow, continues }: RunRequest): boolean {
+  return (agent ?? workflow ?? continues) !== undefined;
+}
+
 /** Sluice as one token's holder sees it. What is safe to repeat is retried, under one idempotency key. */
 export class Sluice {
   readonly options: SluiceOptions;
@@ -74,8 +80,17 @@ export class Sluice {
     }
   }
 
-  async openRun(body: InputOf<'openRun'>['body'], { key, signal }: Keyed = {}): Promise<OpenedRun> {
-    return openedRunOf(this, await this.call('openRun', { body, idempotencyKey: key, signal }));
+  /** Opens a run for an agent of your own. */
+  async openRun(body: RunRequest, { key, signal }: Keyed = {}): Promise<OpenedRun> {
+    if (isHosted(body)) throw new TypeError("Use startRun for one of the tenant's agents or workflows.");
+    const { token, ...view } = await this.call('openRun', { body, idempotencyKey: key, signal });
+    return openedRunOf(this, { ...view, token: token as string });
+  }
+
+  /** Starts one of the tenant's agents or workflows. The run's `wait` gives its answer. */
+  async startRun(body: RunRequest, { key, signal }: Keyed = {}): Promise<Run> {
+    if (!isHosted(body)) throw new TypeError('startRun needs an agent, a workflow, or a run that it continues.');
+    return runOf(this, await this.call('openRun', { body, idempotencyKey: key, signal }));
   }
 
   async run(runId: string, options?: Abortable): Promise<Run> {

@@ -42,8 +42,8 @@ export interface Work extends Assignment {
   ): Promise<Value>;
   /** Adds to the journal, once for each key, for people and auditors. It is durable before any later call is admitted. */
   note(entry: Entry): void;
-  /** What people have said to the run since this was last asked. */
-  steering(key: string): Promise<string[]>;
+  /** What people have said to the run since this was last asked. `known` says that the gateway has told of a message. */
+  steering(key: string, known?: boolean): Promise<string[]>;
   /** A later worker waits only for what is left. */
   pause(key: string, ms: number): Promise<void>;
   /** Those that the run could call, as they were when first asked for. */

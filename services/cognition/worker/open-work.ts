@@ -13,12 +13,17 @@ import type { Line } from './line.ts';
 const ANSWERS = ['denied', 'unknown'];
 
 /** No news is not journalled. Instead, a worker takes none until it has come as far as the last one did. */
-async function steering({ line, journal, activity }: Bench, asked: Set<string>, key: string): Promise<string[]> {
+async function steering(
+  { line, journal, activity }: Bench,
+  asked: Set<string>,
+  key: string,
+  known?: boolean,
+): Promise<string[]> {
   const journalled = journal.find<string[]>(key);
   if (journalled) return journalled.value;
   const isRepeat = asked.has(key);
   asked.add(key);
-  if (isRepeat || journal.isReplaying || line.messages <= journal.heard) return [];
+  if (!known && (isRepeat || journal.isReplaying || line.messages <= journal.heard)) return [];
   const { unheard, messages } = await activity.during(() => line.send('gateway.journal', {}));
   const news = unheard.slice(unheard.length - (messages - journal.heard));
   return news.length > 0 ? journal.add(key, STEERING, news) : [];
@@ -76,7 +81,7 @@ export async function openWork(line: Line): Promise<Work> {
     signal: line.signal,
     call: (...args) => call(bench, ...args),
     delegate: (...args) => delegate(bench, ...args),
-    steering: (key) => steering(bench, steered, `steering ${key}`),
+    steering: (key, known) => steering(bench, steered, `steering ${key}`, known),
     pause: (key, ms) => pause(bench, `pause ${key}`, ms),
     earlier: (kinds) => earlier(bench, kinds),
     tools: () => work.once('offered tools', 'tools', () => listTools(work)),

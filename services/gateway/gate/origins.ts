@@ -80,7 +80,8 @@ function mirror(args: JsonObject, origin: (value: string | number) => Origin): O
 export function writingsOf(state: TenantState, run: RunRow): string[] {
   const brief = briefOf(state, rootOf(state, run));
   const turns = state.documents(treeOf(state, run).requestSeqs, ({ text }): { text: string } => JSON.parse(text));
-  return [...(brief.vouched ? [brief.request] : []), ...turns.map(({ text }) => text)];
+  const input = [...scalarsOf(brief.commission?.input ?? null)].filter(isTraceable).map(String);
+  return [...(brief.vouched ? [brief.request, ...input] : []), ...turns.map(({ text }) => text)];
 }
 
 /** Asks ahead for what `isTrusted` and `lapseOf` will read, so that one read serves many values. */

@@ -1,60 +1,117 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type LiveText, workLimits } from '#contracts/cognition';
 import type { EvidenceEvent } from '#contracts/events';
-import type { Bus } from '#infra/bus/bus';
-import type { Caller } from '../access/credential.ts';
+import { type Caller, isAgent } from '../access/credential.ts';
 import { isRevoked } from '../gate/1-authentication.ts';
-import { projectEvent } from '../projection.ts';
+import type { Parts } from '../parts.ts';
+import { projectEvent, seesResults } from '../projection.ts';
 import { isSealed } from '../runs/kernel.ts';
-import type { Lanes } from '../state/lanes.ts';
+import type { RunWatch } from '../state/news.ts';
+import type { RunRow } from '../state/rows.ts';
 
+/** For what another gateway commits. This one's own commits end the wait at once. */
 const POLL_MS = 200;
+/** A busy run's events are read no more often than this. */
+const BATCH_MS = 20;
 const KEEP_ALIVE_MS = 5000;
 const LONG_POLL_MS = 20_000;
 const PAGE_EVENTS = 500;
 
-/**
- * A run's events as server-sent events, from `start` until the run seals or the viewer's token stops being good.
- * A `poll` ends sooner, once it has any to give, for a client that cannot read a response until it is whole.
- */
-export async function* followRun(
-  { bus, lanes, stopping }: { bus: Bus; lanes: Lanes; stopping: AbortSignal },
-  viewer: Caller,
-  runId: string,
-  start: number,
-  poll = false,
-): AsyncGenerator<string> {
+type Needs = Pick<Parts, 'bus' | 'lanes' | 'stopping'>;
+
+export interface Following {
+  /** The first `seq` to give. */
+  start: number;
+  /** End as soon as there are events to give, for a client that cannot read a response until it is whole. */
+  poll?: boolean;
+  text?: boolean;
+}
+
+/** Live text on its way to one follower. */
+class Unsent {
+  #texts: LiveText[] = [];
+  #characters = 0;
+
+  add(text: LiveText): void {
+    if (this.#characters + text.text.length > workLimits.unsentCharacters) return;
+    this.#characters += text.text.length;
+    this.#texts.push(text);
+  }
+
+  /** Takes the text of these effects, as events with no id: a follower that comes back is not given them again. */
+  take(effectIds: Set<string>): string {
+    const taken = this.#texts.filter(({ effectId }) => effectIds.has(effectId));
+    this.#texts = this.#texts.filter(({ effectId }) => !effectIds.has(effectId));
+    for (const { text } of taken) this.#characters -= text.length;
+    return taken.map((text) => `event: text\ndata: ${JSON.stringify({ type: 'text', ...text })}\n\n`).join('');
+  }
+
+  get effectIds(): Set<string> {
+    return new Set(this.#texts.map(({ effectId }) => effectId));
+  }
+}
+
+async function* eventsOf({ bus }: Needs, tenant: string, runId: string, start: number): AsyncGenerator<EvidenceEvent> {
+  for (let next = start, more = true; more; ) {
+    const query = { tenant, filter: { runId }, start: next, limit: PAGE_EVENTS };
+    const { entries } = await bus.call('evidence.events', query);
+    for (const { line } of entries) yield JSON.parse(line);
+    next = (entries.at(-1)?.seq ?? next) + 1;
+    more = entries.length === PAGE_EVENTS;
+  }
+}
+
+async function* follow(needs: Needs, viewer: Caller, runId: string, asked: Following, watch: RunWatch, unsent: Unsent) {
   const { tenant } = viewer;
   const pollEndsAt = Date.now() + LONG_POLL_MS;
-  let next = start;
+  let next = asked.start;
   let eventsSeen = 0;
   let spokeAt = 0;
 
-  while (!stopping.aborted) {
-    const run = await lanes.run(tenant, (state) =>
+  while (!needs.stopping.aborted) {
+    const lookedAt = Date.now();
+    // Text goes after its effect's admission, which this look is sure to find, and before its outcome.
+    const admitted = unsent.effectIds;
+    const run = await needs.lanes.run(tenant, (state) =>
       state.now < viewer.expiresAt && !isRevoked(state, viewer) ? state.runs.get(runId) : undefined,
     );
     if (!run) return;
 
-    while (eventsSeen < run.events) {
-      const { entries } = await bus.call('evidence.events', {
-        tenant,
-        filter: { runId },
-        start: next,
-        limit: PAGE_EVENTS,
-      });
-      for (const { seq, line } of entries) {
-        const event: EvidenceEvent = JSON.parse(line);
-        yield `id: ${seq}\nevent: ${event.type}\ndata: ${JSON.stringify(projectEvent(viewer, event))}\n\n`;
-        next = seq + 1;
-      }
-      if (entries.length < PAGE_EVENTS) eventsSeen = run.events;
+    for await (const event of eventsSeen < run.events ? eventsOf(needs, tenant, runId, next) : []) {
+      const text = event.type === 'effect.settled' ? unsent.take(new Set([event.effectId])) : '';
+      yield `${text}id: ${event.seq}\nevent: ${event.type}\ndata: ${JSON.stringify(projectEvent(viewer, event))}\n\n`;
+      next = event.seq + 1;
+      // The ledger may be ahead of the row.
+      if (event.type === 'run.sealed' && !isSealed(run.state)) return;
     }
-    if (isSealed(run.state) || (poll && (next > start || Date.now() >= pollEndsAt))) return;
+    eventsSeen = run.events;
+    if (isSealed(run.state)) return;
+    if (admitted.size > 0) yield unsent.take(admitted);
+    if (asked.poll && (next > asked.start || Date.now() >= pollEndsAt)) return;
 
     if (Date.now() - spokeAt >= KEEP_ALIVE_MS) {
       spokeAt = Date.now();
       yield ': waiting\n\n';
     }
-    await sleep(POLL_MS);
+    await watch.next(POLL_MS);
+    await sleep(Math.max(0, lookedAt + BATCH_MS - Date.now()));
+  }
+}
+
+/** A run's events as server-sent events, until the run seals or the viewer's token stops being good. */
+export async function* followRun(needs: Needs, viewer: Caller, run: RunRow, asked: Following): AsyncGenerator<string> {
+  const watch = needs.lanes.news.watch(viewer.tenant, run.id);
+  const unsent = new Unsent();
+  // An agent is given nothing of a result before the labels that it raises are committed.
+  if (asked.text && seesResults(viewer, run) && !isAgent(viewer)) {
+    watch.onText = (text) => {
+      unsent.add(text);
+      watch.stir();
+    };
+  }
+  try {
+    yield* follow(needs, viewer, run.id, asked, watch, unsent);
+  } finally {
+    watch.close();
   }
 }

@@ -80,9 +80,12 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
         : exportExcerpt(bus, caller, checkpoint, filter, disclose ? reader : undefined);
     },
 
-    async followRun(caller, { params: { runId }, query: { after, poll } }) {
+    async followRun(caller, { params: { runId }, query: { after, ...asked } }) {
       const run = await caller.step((state) => visibleRun(state, caller, runId));
-      return followRun({ bus, lanes, stopping }, caller, runId, after === undefined ? run.seq : after + 1, poll);
+      return followRun({ bus, lanes, stopping }, caller, run, {
+        ...asked,
+        start: after === undefined ? run.seq : after + 1,
+      });
     },
   } satisfies Partial<Handlers>;
 }

@@ -1,6 +1,67 @@
+import { workLimits } from '#contracts/cognition';
+import type { EvidenceEvent } from '#contracts/events';
+import { type Json, type JsonObject, RawJson } from '#contracts/json';
+import { Problem } from '#contracts/problems';
+import { isAgent } from '../access/credential.ts';
 import type { Parts } from '../parts.ts';
+import { projectEvent, seesResults } from '../projection.ts';
 import type { Handlers } from './handler.ts';
+import { DEFAULT_PAGE_ITEMS } from './paging.ts';
+import { visibleRun } from './runs.ts';
 
-export function workOperations(_parts: Parts) {
-  return {} satisfies Partial<Handlers>;
+/** A brief is left out: its `context` is not for everyone who sees the run's results. */
+const DISCLOSED = new Set<EvidenceEvent['type']>([
+  'run.message_added',
+  'run.journalled',
+  'run.stopping',
+  'effect.denied',
+  'effect.parked',
+  'effect.admitted',
+  'effect.settled',
+]);
+
+function isDisclosed(event: EvidenceEvent, prompts: boolean): boolean {
+  const isPrompt = event.type !== 'effect.settled' && 'tool' in event && event.tool.startsWith('model.');
+  return DISCLOSED.has(event.type) && (prompts || !isPrompt);
+}
+
+/** Of a call, only the arguments are shown. What else policy was told is for its approvers and for auditors. */
+function payloadOf({ type }: EvidenceEvent, text: string): Json {
+  const isCall = type.startsWith('effect.') && type !== 'effect.settled';
+  return isCall ? { args: JSON.parse(text).args } : (new RawJson(text) as never);
+}
+
+export function workOperations({ bus, reader }: Pick<Parts, 'bus' | 'reader'>) {
+  return {
+    async getTranscript(caller, { params, query: { limit = DEFAULT_PAGE_ITEMS, cursor, prompts = false } }) {
+      const run = await caller.step((state) => visibleRun(state, caller, params.runId));
+      if (!seesResults(caller, run) || isAgent(caller)) {
+        throw new Problem('forbidden', "A transcript is for the run's owner, its opener, an admin or an auditor.");
+      }
+      const { entries } = await bus.call('evidence.events', {
+        tenant: caller.tenant,
+        filter: { runId: run.id },
+        start: Number(cursor ?? 0),
+        limit: limit + 1,
+      });
+      const events = entries.slice(0, limit).map(({ line }): EvidenceEvent => JSON.parse(line));
+      const payloads = reader.payloads(
+        caller,
+        events.map((event) => (isDisclosed(event, prompts) ? event.seq : undefined)),
+      );
+
+      const items: { event: JsonObject; payload?: Json }[] = [];
+      let characters = 0;
+      for (const event of events) {
+        if (characters > workLimits.transcriptCharacters) break;
+        const { value: payload } = await payloads.next();
+        characters += payload?.text.length ?? 0;
+        items.push({
+          event: projectEvent(caller, event) as JsonObject,
+          payload: payload && payloadOf(event, payload.text),
+        });
+      }
+      return { items, nextCursor: entries[items.length]?.seq.toString() ?? null };
+    },
+  } satisfies Partial<Handlers>;
 }

@@ -29,6 +29,10 @@ def _path(collection: str, id: str, action: str = "") -> str:
     return f"/v1/{collection}/{quote(id, safe='')}{action}"
 
 
+def _is_hosted(fields: Mapping[str, object]) -> bool:
+    return any(fields.get(name) is not None for name in ("agent", "workflow", "continues"))
+
+
 @dataclass(frozen=True)
 class OpenedRun:
     id: str
@@ -43,7 +47,21 @@ class Sluice(Transport):
 
     def open_run(self, request: str, *, key: str | None = None, **fields: object) -> OpenedRun:
         """`fields` are named as in the API: `tools`, `rules`, `limits`, `onBehalfOf` and so on."""
+        if _is_hosted(fields):
+            raise TypeError("Use start_run for one of the tenant's agents or workflows.")
         return self._opened(self._keyed("/v1/agent-runs", present(request=request, **fields), key))
+
+    def start_run(self, request: str | None = None, *, key: str | None = None, **fields: object) -> Run:
+        """Starts the tenant's `agent` or `workflow`, or `continues` a run. `wait_run` gives its answer."""
+        if not _is_hosted(fields):
+            raise TypeError("start_run needs an agent, a workflow, or a run that it continues.")
+        return cast(Run, self._keyed("/v1/agent-runs", present(request=request, **fields), key))
+
+    def wait_run(self, run_id: str, *, on_text: Callable[[str], object] | None = None) -> Run:
+        """The run once it has sealed, however it ended."""
+        for _ in self.events(run_id, on_text=on_text):
+            pass
+        return self._patient().run(run_id)
 
     def child(self, run_id: str, **narrowing: object) -> OpenedRun:
         """Derives a narrower run. Only the agent can."""
@@ -68,17 +86,25 @@ class Sluice(Transport):
     def cancel(self, run_id: str) -> Run:
         return cast(Run, self.request("POST", _path("agent-runs", run_id, "/cancel"), repeatable=True))
 
-    def events(self, run_id: str, *, after: int | None = None) -> Iterator[dict[str, Any]]:
-        """Each of a run's events once, in order, until it seals. `after` is the `seq` of the last one already seen."""
+    def events(
+        self, run_id: str, *, after: int | None = None, on_text: Callable[[str], object] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Each of a run's events once, in order, until it seals. `after` is the `seq` of the last one already seen.
+
+        `on_text` is told of a hosted run's text as its model writes it. Some may be missed.
+        """
+        path = _path("agent-runs", run_id, "/events?text=true" if on_text else "/events")
         patient, sealed, failures = self._patient(), False, 0
         while True:
             before, headers = after, {} if after is None else {"last-event-id": str(after)}
             try:
-                with self._open("GET", _path("agent-runs", run_id, "/events"), headers, SILENCE) as response:
+                with self._open("GET", path, headers, SILENCE) as response:
                     if response.headers.get("content-type", "").startswith("text/event-stream"):
                         failures = 0
                     for message in EventSource(response).iter_sse():
-                        if message.data:
+                        if message.event == "text" and on_text:
+                            on_text(parse(message.data)["text"])
+                        elif message.data:
                             event = parse(message.data)
                             after, sealed = event["seq"], sealed or event["type"] == "run.sealed"
                             yield event

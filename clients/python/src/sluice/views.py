@@ -17,6 +17,8 @@ class _Run(TypedDict):
 class Run(_Run, total=False):
     parentId: str
     output: Any
+    failure: str
+    continuedBy: str
     cancelRequestedAt: str
     sealedAt: str
 
