@@ -15,7 +15,7 @@ const ownThings: Rule[] = [
   { id: 'remembering', allow: 'memory.remember', when: { 'tool.builtIn': is(true) } },
 ];
 
-/** Even a read can carry data out, or reach a stranger. These hold whatever the tenant's own rules allow. */
+/** Even a read can carry data out, or reach a stranger. These hold whatever the tenant's own rules allow, and lift no deny. */
 const guards: Rule[] = [
   {
     id: 'strangers',
@@ -29,12 +29,18 @@ const guards: Rule[] = [
     when: { 'run.private': is(true), readers: { optional: true, entitled: false, not: { origin: 'request' } } },
     reason: 'This may show private data to someone who could not read it, and whom the person did not name.',
   },
-  {
-    id: 'web-leaks',
-    ask: 'web.*',
-    when: { 'run.private': is(true), 'args.url': { not: { origin: 'request' } } },
-    reason: 'A URL or a query can carry private data out.',
-  },
+  ...['url', 'query'].map(
+    (arg): Rule => ({
+      id: `leaks-by-${arg}`,
+      ask: '*',
+      when: {
+        'tool.kind': is('web'),
+        'run.private': is(true),
+        [`args.${arg}`]: { optional: true, not: { origin: 'request' } },
+      },
+      reason: `A ${arg} that the person did not write can carry private data out.`,
+    }),
+  ),
   {
     id: 'planted-addresses',
     ask: '*',
@@ -69,7 +75,6 @@ const presets: Record<PresetName, Rule[]> = {
   ],
 };
 
-/** As a tenant could write them out. */
 export function rulesOfPreset(name: PresetName): Rule[] {
   return presets[name];
 }
@@ -79,4 +84,9 @@ export function withPresetRules({ preset, ...covenant }: Covenant = {}): Omit<Co
   if (!preset) return covenant;
   const added = presets[preset].map((rule) => ({ ...rule, id: PRESET_ID + rule.id }));
   return { ...covenant, rules: [...(covenant.rules ?? []), ...added] };
+}
+
+/** A preset's ask rules are a layer of their own, since in the covenant's an ask would let through what no rule allows. */
+export function isGuard({ id, ask }: Rule): boolean {
+  return ask !== undefined && id?.startsWith(PRESET_ID) === true;
 }
