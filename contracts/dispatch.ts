@@ -4,6 +4,7 @@ import { OAuth, Per } from './connectors/endpoint.ts';
 import { Quota } from './connectors/files.ts';
 import { ModelConnector } from './connectors/model.ts';
 import { Access, Cost, Readers } from './connectors/tool-settings.ts';
+import { Mask } from './masking.ts';
 import { FieldError } from './problems.ts';
 import {
   AnyObject,
@@ -50,6 +51,8 @@ export const Route = Strict({
   cost: Cost,
   /** For a tool that is paid for by the token, in place of `cost`. A call chooses one. */
   tariffs: Type.Optional(Type.Array(Tariff)),
+  /** What is kept from a tariff that is not local. */
+  masks: Type.Optional(Type.Array(Mask)),
   /** Its arguments are a whole context, which is not worth tracing: they all count as untrusted. */
   untraced: Type.Optional(Type.Literal(true)),
   credential: Type.Optional(CredentialRoute),

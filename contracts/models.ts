@@ -1,6 +1,7 @@
 // Talking to a model, in one form for every provider: the arguments and results of `model.generate` and `model.embed`.
 import Type, { type Static } from 'typebox';
-import { AnyJson, AnyObject, Choice, Count, Name, Strict, Tagged } from './shapes.ts';
+import { Event } from './event.ts';
+import { AnyJson, AnyObject, Choice, Count, Id, Name, Sha256, Strict, Tagged } from './shapes.ts';
 
 /** What a provider attached to a part, such as a signature, and must be given back unchanged. */
 const opaque = Type.Optional(AnyObject);
@@ -107,4 +108,5 @@ export function estimateTokens(value: unknown): number {
   return Object.values(value).reduce((sum: number, member) => sum + estimateTokens(member), 2);
 }
 
-export const modelEvents = [] as const;
+/** The payload has the value behind each placeholder in a parked call. */
+export const modelEvents = [Event('effect.masked', { runId: Id, effectId: Id, payloadHash: Sha256 })] as const;

@@ -9,6 +9,7 @@ import { ShellConnector } from './connectors/shell.ts';
 import { WebConnector } from './connectors/web.ts';
 import { Covenant } from './covenant.ts';
 import { limits } from './limits.ts';
+import { Mask } from './masking.ts';
 import { MemorySettings } from './memory-envelope.ts';
 import { Workflow } from './plan.ts';
 import { AnyJson, AnyObject, Dictionary, Name, Strict, Tagged, TenantId } from './shapes.ts';
@@ -30,6 +31,7 @@ export const builtInKinds = ['files', 'shell', 'web'] as const;
 export const Provisions = Strict({
   connectors: Type.Optional(Dictionary(Name, Connector, limits.connectors)),
   models: Type.Optional(Models),
+  mask: Type.Optional(Mask),
   covenant: Type.Optional(Covenant),
 });
 export type Provisions = Static<typeof Provisions>;
@@ -58,6 +60,7 @@ export const TemplateFile = Strict(
     parameters: Type.Optional(Parameters),
     connectors: Type.Optional(AnyObject),
     models: Type.Optional(AnyObject),
+    mask: Type.Optional(AnyObject),
     covenant: Type.Optional(AnyObject),
   },
   "An operator's base for many tenants, which each can only tighten.",

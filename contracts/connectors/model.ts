@@ -1,5 +1,6 @@
 // The `models` of a tenant file. Together they are the built-in connector `model`.
 import Type, { type Static } from 'typebox';
+import { Mask } from '../masking.ts';
 import { AnyObject, Choice, Dictionary, Duration, Form, Label, Name, Strict } from '../shapes.ts';
 import { Price } from '../tariffs.ts';
 import { credentials, SECRET_REFERENCE, Url } from './endpoint.ts';
@@ -45,8 +46,13 @@ export type Model = Static<typeof Model>;
 export const Models = Dictionary(Name, Model, modelLimits.models);
 export type Models = Static<typeof Models>;
 
-/** Nobody writes this. It is made from a file's `models`. */
-export const ModelConnector = Strict({ kind: Type.Literal('model'), models: Models, tools: Overrides });
+/** Nobody writes this. It is made from the `models` and the `mask` of a file and of its template. */
+export const ModelConnector = Strict({
+  kind: Type.Literal('model'),
+  models: Models,
+  masks: Type.Array(Mask),
+  tools: Overrides,
+});
 export type ModelConnector = Static<typeof ModelConnector>;
 
 const BASE_URLS: Record<Model['protocol'], string> = {

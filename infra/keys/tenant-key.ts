@@ -26,7 +26,7 @@ export class TenantKey {
   }
 
   /** Lets a value be looked up or compared without being stored. Each purpose has a key of its own. */
-  hash(purpose: 'calls' | 'subjects' | 'values', text: string): string {
+  hash(purpose: 'calls' | 'placeholders' | 'subjects' | 'values', text: string): string {
     if (!this.#hashKeys.has(purpose)) this.#hashKeys.set(purpose, deriveKey(this.#secret, purpose));
     return createHmac('sha256', this.#hashKeys.get(purpose) as Buffer)
       .update(text)

@@ -40,7 +40,7 @@ export async function describe(kind: Kind, request: DescribeRequest): Promise<De
 }
 
 function toolOf(
-  { name, title, input, output, settings, pin, target, tariffs, untraced }: Draft<JsonObject>,
+  { name, title, input, output, settings, pin, target, tariffs, masks, untraced }: Draft<JsonObject>,
   request: DescribeRequest,
   credential?: CredentialRoute,
 ): Tool {
@@ -62,6 +62,7 @@ function toolOf(
       readers,
       cost,
       tariffs,
+      masks,
       untraced,
       credential,
     },

@@ -39,7 +39,7 @@ interface Offer<Target extends JsonObject> {
 }
 
 /** A tool, under the name it has inside its connector. */
-export interface Draft<Target extends JsonObject> extends Pick<Route, 'tariffs' | 'untraced'> {
+export interface Draft<Target extends JsonObject> extends Pick<Route, 'tariffs' | 'masks' | 'untraced'> {
   name: string;
   title?: string;
   input?: JsonObject;

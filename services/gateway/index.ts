@@ -19,6 +19,7 @@ import { serveRest } from './http/rest.ts';
 import { createServer } from './http/server.ts';
 import { httpSettingsOf } from './http/settings.ts';
 import { serveSignIn } from './http/sign-in.ts';
+import type { MaskAnswer, MaskQuestion } from './masking/outgoing.ts';
 import { serveMcp } from './mcp/serve.ts';
 import { memoryCourier } from './memory/courier.ts';
 import { agentOperations } from './operations/agents.ts';
@@ -56,7 +57,7 @@ import { Reader } from './state/reader.ts';
 import { Applier } from './tenants/applier.ts';
 import { Discovery } from './tenants/discovery.ts';
 import { Modules } from './tenants/modules.ts';
-import { SlowChecks } from './tenants/slow-checks.ts';
+import { type CheckResult, SlowChecks } from './tenants/slow-checks.ts';
 import { Templates } from './tenants/templates.ts';
 import { serveWorkers } from './work/serve.ts';
 
@@ -80,10 +81,12 @@ export async function startGateway(
   const reader = new Reader(db);
   const authority = new Authority(bus, lanes);
   const dispatcher = new Dispatcher(bus, lanes, leaseMs, log);
-  const slowChecks = new SlowChecks();
+  const slowChecks = new SlowChecks<object, CheckResult>('dist/schema-worker.js');
+  const masking = new SlowChecks<MaskQuestion, MaskAnswer>('dist/mask-worker.js');
   const modules = new Modules(db);
   const outside: Outside = {
-    checkSlowly: (tenant, schema, argsText) => slowChecks.check(tenant, schema, argsText),
+    checkSlowly: (tenant, schema, argsText) => slowChecks.check(tenant, { schema, argsText }),
+    mask: (tenant, question) => masking.check(tenant, question),
     decide: policyClient(bus, modules),
     listTools: async (tenant, connector) => void (await discovery.list(tenant, connector)),
   };
@@ -177,7 +180,7 @@ export async function startGateway(
       await closed;
       clearInterval(closeIdle);
       clearTimeout(closeAll);
-      await Promise.all([slowChecks.stop(), ...stopWatchingKeys.map((stop) => stop())]);
+      await Promise.all([slowChecks.stop(), masking.stop(), ...stopWatchingKeys.map((stop) => stop())]);
     },
   };
 }

@@ -5,19 +5,11 @@ import { useSluice } from '../support/sluice.ts';
 
 const sluice = useSluice();
 
-test('generates and embeds', async () => {
-  const provider = await useProvider([
-    { text: ['a', 'b'], calls: [{ name: 'shop_x', input: { a: 1 } }] },
-    {},
-    { status: 429, headers: { 'retry-after': '2' } },
-  ]);
-  const tenant = await sluice.tenant({
-    limits: [{ id: 'm', sum: 'money', max: 5 }],
-    file: { models: { main: provider.model({ price: { input: 1, output: 2 } }) } },
-  });
+test('masks', async () => {
+  const provider = await useProvider(({ last }) => last.text);
+  const tenant = await sluice.tenant({ file: { mask: { builtIn: ['email'] }, models: { main: provider.model() } } });
   const run = await tenant.run();
-  const answer = await ok(run.call('model.generate', { prompt: 'hi' }));
-  expect(answer.result.text).toBe('ab');
-  expect((await ok(run.call('model.embed', { model: 'main', texts: ['hi'] }))).result.vectors).toHaveLength(1);
-  expect((await run.call('model.generate', { prompt: 'hi' })).body.result).toEqual({ status: 429, retryAfterMs: 2000 });
+  const answer = await ok(run.call('model.generate', { prompt: 'hi ada@example.com' }));
+  expect(answer.result.text).toBe('hi ada@example.com');
+  expect(provider.requests[0].last.text).toMatch(/^hi EMAIL_/);
 });

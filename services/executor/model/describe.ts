@@ -1,8 +1,16 @@
 // Checks a file's `models`, and makes two tools of them.
-import { type FilledModel, type Model, type Models, modelLimits, withModelDefaults } from '#contracts/connectors/model';
+import {
+  type FilledModel,
+  type Model,
+  type ModelConnector,
+  type Models,
+  modelLimits,
+  withModelDefaults,
+} from '#contracts/connectors/model';
 import type { Reach } from '#contracts/dispatch';
 import { type JsonObject, valueAt } from '#contracts/json';
 import { limits } from '#contracts/limits';
+import type { Mask } from '#contracts/masking';
 import { EmbedArgs, GenerateArgs } from '#contracts/models';
 import type { FieldError } from '#contracts/problems';
 import { durationMs } from '#contracts/shapes';
@@ -70,7 +78,21 @@ function fallbackErrors(name: string, models: Models): FieldError[] {
   });
 }
 
-export function toolsOf(models: Models): Draft<ModelTarget>[] {
+export async function patternErrors(masks: Mask[]): Promise<FieldError[]> {
+  const patterns = masks.flatMap((mask) => Object.entries(mask.patterns ?? {}));
+  if (patterns.length === 0) return [];
+  const { RE2JS } = await import('re2js');
+  return patterns.flatMap(([name, pattern]) => {
+    const error = (message: string): FieldError[] => [{ path: ['mask', 'patterns', name], message }];
+    try {
+      return RE2JS.matches(pattern, '') ? error('must not match empty text') : [];
+    } catch (cause) {
+      return error(`must be in RE2's syntax, which has no look-around or back-references: ${(cause as Error).message}`);
+    }
+  });
+}
+
+export function toolsOf({ models, masks }: ModelConnector): Draft<ModelTarget>[] {
   const filled = Object.entries(models).map(([name, model]) => ({ name, ...withModelDefaults(model) }));
   const endpoints = filled.map(endpointOf);
   const timeoutMs = Math.max(limits.defaultToolTimeoutMs, ...endpoints.map((endpoint) => endpoint.timeoutMs));
@@ -84,6 +106,7 @@ export function toolsOf(models: Models): Draft<ModelTarget>[] {
       timeoutMs,
     },
     tariffs: filled.map((model) => tariffFor(tool, model)),
+    masks: masks.length > 0 ? masks : undefined,
     untraced: true,
     target: { tool, endpoints },
   }));

@@ -1,11 +1,12 @@
 import type { JSONSchema7, LanguageModelV3Usage } from '@ai-sdk/provider';
-import { estimateTokens, type GenerateArgs, type Generation } from '#contracts/models';
+import { estimateTokens, type GenerateArgs, type Generation, type Part } from '#contracts/models';
 import { outputCapOf, type Tokens } from '#contracts/tariffs';
 import { Fault } from '../fault.ts';
 import { isShallow, parseOrUndefined } from '../json-text.ts';
 import type { Attempt } from './attempt.ts';
 import { LiveText } from './live-text.ts';
 import { issuerOf } from './opaque.ts';
+import { Placeholders } from './placeholders.ts';
 import { promptOf } from './prompt.ts';
 import { protocols } from './protocols.ts';
 import { Reply } from './reply.ts';
@@ -33,7 +34,8 @@ export async function generate(attempt: Attempt): Promise<Generation> {
     temperature,
     abortSignal: exchange.signal,
   });
-  const live = new LiveText(call);
+  const placeholders = new Placeholders(call.dispatch.masked);
+  const live = new LiveText(call, placeholders);
   try {
     for await (const event of stream) {
       reply.take(event);
@@ -41,11 +43,16 @@ export async function generate(attempt: Attempt): Promise<Generation> {
       if (event.type === 'text-delta' && !endpoint.browses) live.write(event.delta);
     }
   } finally {
-    live.end();
+    live.end(reply.ending !== undefined);
   }
   if (!reply.ending) throw new Fault('connection_lost', "The provider's answer stopped before its end.");
 
-  const content = reply.parts.filter((part) => part.type !== 'text' || part.text !== '');
+  const content = reply.parts.flatMap((part): Part[] => {
+    if (part.type === 'tool-call') return [{ ...part, input: placeholders.restore(part.input, 'json') }];
+    // Reasoning stays as it was written, because it may be signed.
+    if (part.type === 'reasoning') return [part];
+    return part.text ? [{ ...part, text: placeholders.restore(part.text, schema && 'json') }] : [];
+  });
   const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
   const { input, output, cached, estimated } = attempt.count();
   return {

@@ -8,7 +8,7 @@ import { notSent } from '../fault.ts';
 import type { Account, Answer, Kind, Verdict } from '../kind.ts';
 import type { Egress } from '../network/egress.ts';
 import type { Attempt } from './attempt.ts';
-import { type Endpoint, errorsIn, type ModelTarget, NOT_CONFIGURED, toolsOf } from './describe.ts';
+import { type Endpoint, errorsIn, type ModelTarget, NOT_CONFIGURED, patternErrors, toolsOf } from './describe.ts';
 import { embed } from './embed.ts';
 import { Exchange, fetchInExchange } from './exchange.ts';
 import { generate } from './generate.ts';
@@ -30,9 +30,9 @@ export function modelKind(egress: Egress): Kind<ModelConnector, ModelTarget> {
   return {
     secretsIn: ['models'],
 
-    describe({ models }, { reach }) {
-      const errors = errorsIn(models, reach);
-      return errors.length > 0 ? { errors } : { errors, tools: toolsOf(models) };
+    async describe(connector, { reach }) {
+      const errors = [...errorsIn(connector.models, reach), ...(await patternErrors(connector.masks))];
+      return errors.length > 0 ? { errors } : { errors, tools: toolsOf(connector) };
     },
 
     async call({ tool, endpoints }, call) {

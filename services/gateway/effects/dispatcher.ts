@@ -167,7 +167,7 @@ export class Dispatcher {
 
   /** Throws if the executor may have had the call and did not answer. Only the lease can settle that. */
   async #call(admitted: Admitted): Promise<Report> {
-    const { tenant, run, effectId, route, args, startByMs, secretsVersion, pastFloor } = admitted;
+    const { tenant, run, effectId, route, args, startByMs, secretsVersion, pastFloor, masked } = admitted;
     const heartbeatMs = Math.floor(this.#leaseMs / 4);
     const onProgress = (progress: Progress): void => {
       const own = this.#flights.get(effectId);
@@ -182,7 +182,18 @@ export class Dispatcher {
         .catch(() => {});
     };
     try {
-      const dispatch = { tenant, run, effectId, route, args, startByMs, secretsVersion, pastFloor, heartbeatMs };
+      const dispatch = {
+        tenant,
+        run,
+        effectId,
+        route,
+        args,
+        startByMs,
+        secretsVersion,
+        pastFloor,
+        masked,
+        heartbeatMs,
+      };
       const timeoutMs = route.timeoutMs + this.#leaseMs + 30_000;
       const courier = this.couriers.get(route.kind);
       const outcome = await (courier?.(admitted, dispatch, onProgress) ??

@@ -98,7 +98,10 @@ function resend(state: TenantState, effect: EffectRow, flight: Flight, leaseMs: 
   const resent = state.effects.update(effect.id, {
     flight: { ...flight, attempts, nonce: randomNonce(12).toString('base64url'), leaseEnd: state.now + leaseMs },
   });
-  return { effect: resent, again: attemptOf(state, resent, tool, canonical(recordedCallOf(state, effect).args)) };
+  return {
+    effect: resent,
+    again: attemptOf(state, resent, tool, { argsText: canonical(recordedCallOf(state, effect).args) }),
+  };
 }
 
 /** Takes the outcome of the attempt that held `nonce`. Taking it twice changes nothing. */

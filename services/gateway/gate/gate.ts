@@ -8,6 +8,7 @@ import type { Credential } from '../access/credential.ts';
 
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { proposeOrJoin } from '../effects/repeats.ts';
+import { keptMasked } from '../masking/outgoing.ts';
 import type { Step } from '../state/lane.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { EffectRow } from '../state/rows.ts';
@@ -90,7 +91,12 @@ export class Gate {
       const effect = state.effects.get(grant.effectId);
       if (!proposal && effect.state === 'AWAITING_APPROVAL' && grant.state === 'APPROVED') {
         const recorded = recordedCallOf(state, effect);
-        proposal = { ...newProposal(effect.proposer as Credential, effect.id, effect.tool, recorded.args), recorded };
+        const masked = keptMasked(state, effect);
+        proposal = {
+          ...newProposal(effect.proposer as Credential, effect.id, effect.tool, recorded.args),
+          recorded,
+          masked,
+        };
       }
       return proposal ? redeem(state, proposal, grant, this.#setting) : { effect };
     });

@@ -3,6 +3,7 @@ import { type JsonObject, valueAt } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Labels, PolicyDecision, PolicyQuestion, Requirement, Told } from '#contracts/policy';
 import { invalid } from '#contracts/problems';
+import { type MaskElsewhere, maskedCall, type Outgoing } from '../masking/outgoing.ts';
 import { briefOf } from '../runs/brief.ts';
 import { rootOf, treeOf } from '../runs/tree.ts';
 import type { ApprovalRow, RunRow } from '../state/rows.ts';
@@ -24,6 +25,7 @@ export interface Outside {
   decide(question: PolicyQuestion, restrictions: Restrictions[], argumentBytes: number): Promise<PolicyReply>;
   listTools(tenant: string, connector: string): Promise<void>;
   checkSlowly(tenant: string, schema: JsonObject, argsText: string): Promise<CheckResult>;
+  mask: MaskElsewhere;
 }
 
 /**
@@ -97,14 +99,21 @@ export class Pass {
     proposal.checkedAgainst = tool.hash;
   }
 
+  /** What will be recorded and sent. Only a replay is still compared by the arguments as they were proposed. */
+  get outgoing(): Outgoing {
+    const { state, proposal } = this;
+    proposal.outgoing = this.grant ? undefined : maskedCall(state, proposal, this.tool, this.#outside.mask);
+    return proposal.outgoing ?? proposal;
+  }
+
   /** An approved call keeps the origins that its approvers were shown. */
   get recorded(): RecordedCall {
     const { state, proposal } = this;
-    const { args, argsText } = proposal;
     if (this.grant) return proposal.recorded as RecordedCall;
-    if (!this.#tool) return recordCall(args, argsText, 'untrusted');
+    if (!this.#tool) return recordCall(proposal.args, proposal.argsText, 'untrusted');
     if (this.#recorded) return this.#recorded;
-    const before = proposal.tracedIn === state ? proposal.recorded : undefined;
+    const { args, argsText } = this.outgoing;
+    const before = proposal.tracedIn === state && proposal.recorded?.args === args ? proposal.recorded : undefined;
     const origins = before?.origins ?? (this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args));
     const { told, toldText } = toldOf(state, this.run, { tool: this.#tool, args, origins }, this.#needs);
     this.#recorded = before?.toldText === toldText ? before : recordCall(args, argsText, origins, told, toldText);
@@ -136,10 +145,11 @@ export class Pass {
 
   get charges(): (Charge | Unmeasurable)[] {
     if (this.#charges) return this.#charges;
-    const { state, run, tool, proposal } = this;
+    const { state, run, tool } = this;
     const charges: (Charge | Unmeasurable)[] = [];
     for (const restrictions of this.#restrictions) {
-      for (const limit of restrictions.limitsOn(tool.name)) charges.push(chargeOf(state, limit, run, tool, proposal));
+      for (const limit of restrictions.limitsOn(tool.name))
+        charges.push(chargeOf(state, limit, run, tool, this.outgoing));
     }
     for (const charge of charges) if ('meter' in charge) state.tables.meters.want(charge.meter);
     this.#charges = charges;

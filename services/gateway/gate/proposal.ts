@@ -5,6 +5,7 @@ import type { Origins, PolicyDecision, Told } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { randomNonce } from '#infra/keys/cipher';
 import type { Credential } from '../access/credential.ts';
+import type { Masking, Outgoing } from '../masking/outgoing.ts';
 import { type HashedPayload, hashed, newPayload, type Payload, unerased } from '../state/payload.ts';
 import type { EffectRow } from '../state/rows.ts';
 import { Remembered } from '../state/suspension.ts';
@@ -62,6 +63,11 @@ export interface Proposal {
   reply: Remembered<PolicyReply>;
   listing: Remembered<void>;
   slowCheck: Remembered<CheckResult>;
+  masking: Remembered<Masking>;
+  /** What the last pass would send, if masking changed it. */
+  outgoing?: Outgoing;
+  /** An approved call comes back already masked, with these values. */
+  masked?: Outgoing['masked'];
   recorded?: RecordedCall;
   /** The state that its origins were traced in. If that proves stale, they are traced again. */
   tracedIn?: TenantState;
@@ -92,6 +98,7 @@ export function newProposal(proposer: Credential, effectId: string, tool: string
     reply: new Remembered('harmless'),
     listing: new Remembered(),
     slowCheck: new Remembered(),
+    masking: new Remembered('harmless'),
   };
 }
 

@@ -2,6 +2,7 @@
 import { Problem } from '#contracts/problems';
 import type { Denial } from '#contracts/views';
 import { findAllowance } from '../approvals/allowances.ts';
+import { keepMasked } from '../masking/outgoing.ts';
 import { remedyFor } from '../runs/remedy.ts';
 import { runForCall, standingRunOf } from '../runs/standing.ts';
 import { raiseLabels } from '../runs/tree.ts';
@@ -24,7 +25,7 @@ export type Passage =
   { denial: Denial & Refusal; covenantVersion: number } | { effect: EffectRow; admitted?: Admitted };
 
 function cross(pass: Pass, leaseMs: number): Passage {
-  const { state, proposal, grant } = pass;
+  const { state, grant } = pass;
   const denial = firstDenial(pass);
   if (denial) {
     if (denial.exhausts) denial.reason += ` ${remedyFor(state, state.runs.get(denial.exhausts))}`;
@@ -34,9 +35,9 @@ function cross(pass: Pass, leaseMs: number): Passage {
   }
   const needsPerson = pass.requirements.length > 0 && !grant;
   const allowance = needsPerson ? findAllowance(pass) : undefined;
-  if (needsPerson && !allowance) return { effect: park(pass) };
+  if (needsPerson && !allowance) return { effect: keepMasked(state, park(pass), pass.outgoing) };
   const effect = admit(pass, leaseMs, allowance?.id);
-  return { effect, admitted: attemptOf(state, effect, pass.tool, proposal.argsText) };
+  return { effect, admitted: attemptOf(state, effect, pass.tool, pass.outgoing) };
 }
 
 /** The effect as recorded. It is dispatched only if this very proposal admitted it, in a commit whose answer was lost. */
@@ -46,7 +47,8 @@ function recorded(state: TenantState, effect: EffectRow, proposal: Proposal): Pa
     effect.state === 'ADMITTED' && effect.flight?.nonce === proposal.nonce ? findTool(state, effect.tool) : undefined;
   return {
     effect,
-    admitted: tool?.hash === effect.toolHash ? attemptOf(state, effect, tool, proposal.argsText) : undefined,
+    admitted:
+      tool?.hash === effect.toolHash ? attemptOf(state, effect, tool, proposal.outgoing ?? proposal) : undefined,
   };
 }
 

@@ -9,6 +9,7 @@ import { SYSTEM } from '#contracts/tokens';
 import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
 import { noteWrite } from '../checks/standing.ts';
+import type { Outgoing } from '../masking/outgoing.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
 import { deadlineOf, findClosed, rootOf, treeOf, updateTree, wake } from '../runs/tree.ts';
@@ -36,7 +37,12 @@ export type Admitted = Omit<Dispatch, 'heartbeatMs'> & {
 };
 
 /** The attempt that an admitted effect's row names. */
-export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTool, args: string): Admitted {
+export function attemptOf(
+  state: TenantState,
+  effect: EffectRow,
+  tool: CatalogTool,
+  call: Omit<Outgoing, 'args'>,
+): Admitted {
   if (effect.state !== 'ADMITTED' || !effect.flight || tool.hash !== effect.toolHash) {
     throw new Error(`${effect.id} was not admitted for this tool.`);
   }
@@ -50,7 +56,8 @@ export function attemptOf(state: TenantState, effect: EffectRow, tool: CatalogTo
     pastFloor: approval?.requirements.some(({ everyTime }) => everyTime) || undefined,
     effectId: effect.id,
     route: tool.route,
-    args,
+    args: call.argsText,
+    masked: call.masked,
     startByMs,
     secretsVersion,
     nonce,

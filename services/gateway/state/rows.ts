@@ -150,6 +150,8 @@ export interface EffectRow {
   labels?: Labels;
   outcomeSeq?: number;
   cost?: Spending;
+  /** The values that were masked, if it was parked. */
+  maskedSeq?: number;
   resolvedBy?: string;
 }
 

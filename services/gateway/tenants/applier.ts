@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { SECRET_REFERENCE } from '#contracts/connectors/endpoint';
 import { restrictionErrors } from '#contracts/covenant-checks';
-import type { AnyConnector, Reach } from '#contracts/dispatch';
+import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { canonical, sha256 } from '#contracts/json';
 import { describeField, type FieldError, invalid, Problem } from '#contracts/problems';
 import { builtInKinds, type Provisions, type TemplateFile, type TenantFile } from '#contracts/tenant-file';
@@ -18,7 +18,14 @@ import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
-import { type Configuration, configurationOf, memoryConnectors, modelsOf } from './configuration.ts';
+import {
+  type Configuration,
+  configurationOf,
+  connectorsOf,
+  memoryConnectors,
+  modelConnectorOf,
+  modelsOf,
+} from './configuration.ts';
 import { definitionErrors } from './definitions.ts';
 import { describeConnector } from './describe.ts';
 import type { Modules } from './modules.ts';
@@ -94,7 +101,7 @@ export class Applier {
   /** Checks a file and describes its connectors. Nothing is changed. */
   async prepare(file: TenantFile, reach: Reach): Promise<Prepared> {
     const connectors = Object.fromEntries(builtInKinds.map((kind) => [kind, { kind }]));
-    const builtIn = await this.#describe({ connectors, models: {} }, 'public');
+    const builtIn = await this.#describe({ connectors }, 'public');
     const own = await this.#describe(file, reach, file.tenant);
     const { base, catalogs } = await this.#baseOf(file);
     const whole = { ...file, models: modelsOf({ file, base }) };
@@ -106,7 +113,8 @@ export class Applier {
       ...definitionErrors(whole),
     ]);
     const modules = await this.#needs.modules.holdingFor(file.tenant);
-    const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own]);
+    const model = await this.#catalogsOf(connectorsOf({ file, reach, base }).filter(({ name }) => name === 'model'));
+    const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own, ...model]);
     return { configuration: { file, reach, base, modules }, described };
   }
 
@@ -176,16 +184,22 @@ export class Applier {
     }
   }
 
+  /** Its models are described only to be checked: their connector is made from a file and its template together. */
   async #describe(provisions: Provisions, reach: Reach, tenant?: string): Promise<Catalogs> {
-    const { models, covenant = {} } = provisions;
-    const connectors: Record<string, AnyConnector> = {
-      ...(models && { model: { kind: 'model', models } }),
-      ...provisions.connectors,
-    };
-    const errors = restrictionErrors(covenant, ['covenant']);
+    const { connectors = {}, models, mask, covenant = {} } = provisions;
+    const requests = Object.entries(connectors).map(([name, connector]) => ({ tenant, name, connector, reach }));
+    const model = { tenant, name: 'model', connector: modelConnectorOf(models ?? {}, mask), reach };
+    return this.#catalogsOf(
+      [...(models || mask ? [model] : []), ...requests],
+      restrictionErrors(covenant, ['covenant']),
+    );
+  }
+
+  async #catalogsOf(requests: DescribeRequest[], errors: FieldError[] = []): Promise<Catalogs> {
     const catalogs: Catalogs = new Map();
-    for (const [name, connector] of Object.entries(connectors)) {
-      const described = await describeConnector(this.#needs.bus, { tenant, name, connector, reach });
+    for (const request of requests) {
+      const { name, connector, reach } = request;
+      const described = await describeConnector(this.#needs.bus, request);
       const { catalog } = described;
       catalogs.set(name, { catalog, digest: sha256(JSON.stringify([connector, reach, catalog])) });
       errors.push(...described.errors);

@@ -1,8 +1,9 @@
 // A tenant's file and covenant. Every version of each is kept, as the payload of the event that brought it in.
 
-import type { Models } from '#contracts/connectors/model';
+import type { ModelConnector, Models } from '#contracts/connectors/model';
 import type { DescribeRequest, Reach } from '#contracts/dispatch';
 import { digestOf } from '#contracts/json';
+import type { Mask } from '#contracts/masking';
 import type { ModuleName } from '#contracts/modules';
 import { withPresetRules } from '#contracts/presets';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
@@ -26,6 +27,10 @@ export function modelsOf({ file, base }: Pick<Configuration, 'file' | 'base'>): 
   return base?.models ?? file.models ?? {};
 }
 
+export function modelConnectorOf(models: Models, ...masks: (Mask | undefined)[]): ModelConnector {
+  return { kind: 'model', models, masks: masks.filter((mask) => mask !== undefined) };
+}
+
 /** A template's connectors are the operator's, and may lead anywhere. */
 export function connectorsOf({ file, reach, base }: Configuration): DescribeRequest[] {
   const declared = [
@@ -40,7 +45,7 @@ export function connectorsOf({ file, reach, base }: Configuration): DescribeRequ
     ...builtInKinds.map((kind) => ({ name: kind, connector: { kind }, reach: 'public' as const })),
     {
       name: 'model',
-      connector: { kind: 'model', models: modelsOf({ file, base }) },
+      connector: modelConnectorOf(modelsOf({ file, base }), base?.mask, file.mask),
       reach: base?.models ? 'anywhere' : reach,
     },
   ];

@@ -1,20 +1,24 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { JsonObject } from '#contracts/json';
 import { packageFile } from '#infra/package-file';
 import type { ArgumentCheck } from '#infra/tool-schema';
 
 export type CheckResult = ReturnType<ArgumentCheck>;
 
 /** Runs checks on a thread of their own, one at a time. Tenants take turns, so none waits behind another's backlog. */
-export class SlowChecks {
+export class SlowChecks<Question, Answer> {
+  readonly #file: string;
   readonly #lastOf = new Map<string, Promise<unknown>>();
   #last: Promise<unknown> = Promise.resolve();
   #worker: Worker | undefined;
 
-  check(tenant: string, schema: JsonObject, argsText: string): Promise<CheckResult> {
-    const takeTurn = (): Promise<CheckResult> => {
-      const result = this.#last.then(() => this.#ask({ schema, argsText }));
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  check(tenant: string, question: Question): Promise<Answer | 'timed out'> {
+    const takeTurn = (): Promise<Answer | 'timed out'> => {
+      const result = this.#last.then(() => this.#ask(question));
       this.#last = result;
       return result;
     };
@@ -27,8 +31,8 @@ export class SlowChecks {
     await this.#worker?.terminate();
   }
 
-  async #ask(message: object): Promise<CheckResult> {
-    this.#worker ??= new Worker(packageFile('dist/schema-worker.js'), { execArgv: [] });
+  async #ask(message: Question): Promise<Answer | 'timed out'> {
+    this.#worker ??= new Worker(packageFile(this.#file), { execArgv: [] });
     this.#worker.postMessage(message);
     try {
       return (await once(this.#worker, 'message'))[0];
