@@ -143,6 +143,30 @@ services:
     volumes: ["identity-secrets:/secrets/identity:ro"]
     networks: [bus, database]
 
+  memory:
+    <<: *service
+    command: [serve, memory, --health-port, "7421"]
+    environment:
+      <<: *settings
+      NATS_NKEY_FILE: /secrets/memory/nats.nk
+      DATABASE_URL_FILE: /secrets/memory/database-url
+      SLUICE_MASTER_KEY_FILE: /secrets/memory/master.key
+      QDRANT_URL:
+      QDRANT_API_KEY_FILE: /secrets/memory/qdrant-key
+    volumes: ["memory-secrets:/secrets/memory:ro"]
+    networks: [bus, database, vectors]
+
+  # It reads what models and strangers wrote, so it has no database, no key and no route out.
+  cognition:
+    <<: *service
+    command: [serve, cognition, --health-port, "7421"]
+    scale: ${SLUICE_WORKERS:-1}
+    environment:
+      <<: *settings
+      NATS_NKEY_FILE: /secrets/cognition/nats.nk
+    volumes: ["cognition-secrets:/secrets/cognition:ro"]
+    networks: [bus]
+
   postgres:
     <<: *confined
     image: pgvector/pgvector:pg18

@@ -32,7 +32,7 @@ export function planFaults({ processes }: Mesh, random: Random, short: boolean):
   ]);
 }
 
-/** Uses every service through one gateway: identity and policy to open a run, an executor, and evidence. */
+/** Uses every service that a gateway calls: identity and policy to open a run, an executor, evidence and memory. */
 async function probe(admin: Client): Promise<void> {
   const { id: runId, token } = await admin.call('openRun', { body: { request: 'probe' } });
   const args = { name: `probe-${randomUUID()}`, amount: 0, delayMs: 0, answer: 'ok' };
@@ -41,6 +41,7 @@ async function probe(admin: Client): Promise<void> {
     .call('proposeEffect', { body: { tool: TOOL, args }, idempotencyKey: 'probe' });
   if (state !== 'SUCCEEDED') throw new Error(state);
   await admin.call('getCheckpoint');
+  await admin.call('listMemories');
   await admin.call('cancelRun', { params: { runId } });
 }
 

@@ -24,17 +24,22 @@ const stateful = {
   executor: async (ground) => (await import('../services/executor/index.ts')).startExecutor(ground),
   evidence: async (ground) => (await import('../services/evidence/index.ts')).startEvidence(ground),
   identity: async (ground) => (await import('../services/identity/index.ts')).startIdentity(ground),
+  memory: async (ground) => (await import('../services/memory/index.ts')).startMemory(ground),
 } satisfies Partial<Record<Service, (ground: Ground, address: Address) => Promise<Started>>>;
 
-export type Servable = keyof typeof stateful | 'policy';
+/** These have no database and no key. */
+const stateless = {
+  policy: async (ground) => (await import('../services/policy/index.ts')).startPolicy(ground),
+  cognition: async (ground) => (await import('../services/cognition/index.ts')).startCognition(ground),
+} satisfies Partial<Record<Service, (ground: Pick<Ground, 'bus' | 'log'>) => Promise<Started>>>;
 
-export function isServable(service: Service): service is Servable {
-  return service === 'policy' || service in stateful;
+function isStateless(service: Service): service is keyof typeof stateless {
+  return service in stateless;
 }
 
 export interface Replica {
   bus: Bus;
-  /** Policy has none. */
+  /** Policy and cognition have none. */
   db?: Database;
   /** Only a gateway has one. */
   url?: string;
@@ -48,18 +53,18 @@ function worthWaiting(error: Error): never {
 
 /** One attempt, which leaves nothing open if it fails. An `unavailable` problem means that a later one may succeed. */
 export async function startReplica(
-  service: Servable,
+  service: Service,
   address: Address,
   env: NodeJS.ProcessEnv,
   log: Logger,
 ): Promise<Replica> {
-  const databaseUrl = service === 'policy' ? '' : required(env, 'DATABASE_URL');
+  const databaseUrl = isStateless(service) ? '' : required(env, 'DATABASE_URL');
   const bus = await joinBus(service, env, log);
   let server: Server | undefined;
   let db: Database | undefined;
   let running: Started;
   try {
-    if (service === 'policy') running = await (await import('../services/policy/index.ts')).startPolicy({ bus, log });
+    if (isStateless(service)) running = await stateless[service]({ bus, log });
     else {
       server = await connectPostgres(databaseUrl, log);
       db = new Database(server, service);

@@ -13,7 +13,7 @@ import { Client } from '../clients/sdk/client.ts';
 import { firstSignInLines } from './first-sign-in.ts';
 import { operatorToken } from './operator-token.ts';
 import { explainListening, interruption } from './process.ts';
-import { isServable, type Replica, startReplica } from './replica.ts';
+import { type Replica, startReplica } from './replica.ts';
 
 const RETRY_MS = 200;
 const PROBE_MS = 2000;
@@ -83,7 +83,6 @@ async function offerFirstSignIn(replica: Replica, url: string, stopping: AbortSi
 }
 
 export async function serve(service: Service, { host, port, healthPort, drainMs }: ServeOptions): Promise<void> {
-  if (!isServable(service)) throw new Error(`This release has no ${service} service.`);
   const env = withSecretFiles(process.env);
   const stopTelemetry = await startTelemetry(service, env);
   const log = createLogger().child({ service });

@@ -18,6 +18,9 @@ export interface MeshOptions {
   policies?: number;
   evidences?: number;
   identities?: number;
+  memories?: number;
+  /** Of the cognition service. */
+  workers?: number;
   /** More settings for every service. */
   env?: NodeJS.ProcessEnv;
 }
@@ -133,13 +136,15 @@ export async function provisionMesh(options: MeshOptions = {}): Promise<Provisio
     },
   };
 
-  const { gateways, executors, policies, evidences, identities } = options;
+  const { gateways, executors, policies, evidences, identities, memories, workers } = options;
   const counts = {
     gateway: gateways,
     executor: executors,
     policy: policies,
     evidence: evidences,
     identity: identities,
+    memory: memories,
+    cognition: workers,
   };
   for (const [service, count = 1] of Object.entries(counts)) {
     for (let made = 0; made < count; made++) await mesh.addReplica(service as Service);

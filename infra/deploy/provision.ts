@@ -7,8 +7,8 @@ import { type Service, services } from '#contracts/bus';
 import { natsAuthorization } from '../bus/nats.ts';
 import { type Login, scramVerifier } from './logins.ts';
 
-const WITH_MASTER_KEY: Service[] = ['gateway', 'executor', 'evidence', 'identity', 'memory'];
-const WITH_LOGIN: Service[] = [...WITH_MASTER_KEY, 'cognition'];
+/** Each has a master key and a database login. The others have only their identity on the bus. */
+const STATEFUL: Service[] = ['gateway', 'executor', 'evidence', 'identity', 'memory'];
 
 /** Puts a whole file in place, durably, or leaves things as they were. */
 async function place(path: string, text: string, move: typeof rename): Promise<void> {
@@ -53,10 +53,10 @@ export async function provision(directory: string, database: URL): Promise<void>
   // A replica that hangs keeps getting its share of the calls until it has missed these pings.
   await derived('nats/nats.conf', JSON.stringify({ ping_interval: '2s', ping_max: 3, authorization }, null, 2));
 
-  for (const service of WITH_MASTER_KEY) await secret(`${service}/master.key`, randomBytes(32).toString('base64'));
+  for (const service of STATEFUL) await secret(`${service}/master.key`, randomBytes(32).toString('base64'));
 
   const logins: Login[] = [];
-  for (const service of WITH_LOGIN) {
+  for (const service of STATEFUL) {
     const name = `${database.pathname.slice(1)}_${service}_login`;
     const password = await secret(`${service}/database-password`, newPassword());
     await derived(`${service}/database-url`, urlOf(database, name, password));

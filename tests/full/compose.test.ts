@@ -8,7 +8,7 @@ import { freePort } from '../../scripts/servers.ts';
 import { createTenant, ok } from '../support/api.ts';
 import { scratchFolder } from '../support/backend.ts';
 
-const SERVED = ['evidence', 'executor', 'gateway', 'identity', 'policy'];
+const SERVED = ['cognition', 'evidence', 'executor', 'gateway', 'identity', 'memory', 'policy'];
 const MASQUERADE = 'com.docker.network.bridge.enable_ip_masquerade';
 
 describe('the resolved file', () => {
@@ -35,7 +35,8 @@ describe('the resolved file', () => {
     expect(withRouteOut(resolveCompose({ SLUICE_PROXY_EGRESS: 'true' }))).toEqual(['executor', 'gateway', 'proxy']);
     expect(services.flatMap(([, { network_mode }]) => network_mode ?? [])).toEqual(['none']);
     expect(those(({ networks }) => networks && 'front' in networks)).toEqual(['gateway', 'proxy']);
-    expect(Object.keys(file.services.policy.networks)).toEqual(['bus']);
+    for (const name of ['policy', 'cognition']) expect(Object.keys(file.services[name].networks)).toEqual(['bus']);
+    expect(those(({ networks }) => networks && 'vectors' in networks)).toEqual(['memory', 'qdrant']);
   });
 
   test.each(services)('%s is confined, and mounts no secret but its own', (name, service) => {
@@ -120,12 +121,14 @@ test('its commands make a mesh that works over HTTPS', { timeout: 240_000 }, asy
 
   const operatorToken = one('gateway').exec('sluice', 'operator-token');
   const rules = [
-    { id: 'look', allow: 'shop.order' },
+    { id: 'look', allow: ['shop.order', 'memory.*'] },
     { id: 'refunds', ask: 'shop.refund' },
   ];
   const tenant = await createTenant({ url, operatorToken }, { rules });
   const run = await tenant.run();
   expect(await ok(run.call('shop.order', { id: '1' }))).toMatchObject({ state: 'SUCCEEDED' });
+  await ok(tenant.owner.post('/v1/memories', { text: 'I like tea' }));
+  expect((await ok(run.call('memory.search', { query: 'tea' }))).result.results).toHaveLength(1);
 
   const stream = await fetch(`${url}${run.path}/events`, {
     headers: { authorization: `Bearer ${tenant.owner.token}` },
@@ -147,7 +150,7 @@ test('its commands make a mesh that works over HTTPS', { timeout: 240_000 }, asy
   expect(await one('gateway').process.stop()).toBe(0);
   const next = await tenant.run();
   for (const id of ['2', '3', '4']) await ok(next.call('shop.order', { id }));
-  expect([tenant.upstream.calls.length, (await tenant.events('effect.settled')).length]).toEqual([5, 5]);
+  expect([tenant.upstream.calls.length, (await tenant.events('effect.settled')).length]).toEqual([5, 6]);
 
   expect(one('owner').exec('sluice', 'backup', '-')).toContain(tenant.id);
 
@@ -167,7 +170,7 @@ test('its commands make a mesh that works over HTTPS', { timeout: 240_000 }, asy
   expect(secrets()).toEqual(before);
   expect(new Set(before.map(({ mode }) => mode))).toEqual(new Set([0o600]));
   expect(new Set(before.map(({ text }) => text)).size).toBe(before.length);
-  expect(readdirSync(join(directory, 'policy-secrets'))).toEqual(['nats.nk']);
+  for (const name of ['policy', 'cognition']) expect(readdirSync(join(directory, `${name}-secrets`))).toEqual(['nats.nk']);
   const logs = containers.map(({ process }) => process.log).join('');
   expect(before.filter(({ text }) => logs.includes(text.trim()))).toEqual([]);
 });

@@ -11,8 +11,9 @@ import { createLogger } from '#infra/log';
 import { provisionMesh, startMesh } from '../../scripts/mesh.ts';
 import { createTenant, ok } from '../support/api.ts';
 import { cli } from '../support/process.ts';
+import { useProvider } from '../support/providers/use.ts';
 
-const STATEFUL = ['gateway', 'executor', 'evidence', 'identity'];
+const STATEFUL = ['gateway', 'executor', 'evidence', 'identity', 'memory'];
 const patiently = { timeout: 60_000 };
 
 async function health({ healthUrl }, path = '/readyz') {
@@ -28,7 +29,7 @@ async function login(url) {
 }
 
 test('services start before their servers, wait out an older database, and refuse a newer one', async () => {
-  const mesh = await provisionMesh({ gateways: 0, executors: 0, evidences: 0 });
+  const mesh = await provisionMesh({ gateways: 0, executors: 0, evidences: 0, memories: 0, workers: 0 });
   onTestFinished(mesh.stop);
   const [policy, identity] = mesh.replicas;
   const started = Promise.all([policy.start(), identity.start()]);
@@ -67,7 +68,8 @@ test('services start before their servers, wait out an older database, and refus
 }, 180_000);
 
 test.each([
-  [['serve', 'cognition'], {}, 'This release has no cognition service.'],
+  [['serve', 'memory'], {}, 'Set DATABASE_URL or DATABASE_URL_FILE.'],
+  [['serve', 'cognition'], {}, 'Set NATS_URL or NATS_URL_FILE.'],
   [['serve', 'policy'], {}, 'Set NATS_URL or NATS_URL_FILE.'],
   [['migrate'], { DATABASE_URL_FILE: '/dev/null' }, 'DATABASE_URL_FILE names an empty file'],
   [['migrate'], { DATABASE_URL: 'a', DATABASE_URL_FILE: 'b' }, 'not both'],
@@ -130,7 +132,7 @@ describe('a running mesh', () => {
     await expect.poll(() => answered).toEqual([2]);
   });
 
-  test.each([...STATEFUL, 'memory', 'cognition'])("%s's login reads no other service's tables", async (service) => {
+  test.each(STATEFUL)("%s's login reads no other service's tables", async (service) => {
     const tables = await (await login(mesh.databaseUrl))(
       `select schemaname as owner, schemaname || '.' || tablename as name from pg_tables where schemaname = any($1)`,
       [STATEFUL],
@@ -148,7 +150,6 @@ describe('a running mesh', () => {
     for (const role of ['postgres', ...others.flatMap((other) => [`sluice_${other}`, `postgres_${other}_login`])]) {
       await expect(sql(`set role ${role}`)).rejects.toThrow('permission denied');
     }
-    if (!STATEFUL.includes(service)) return;
 
     await sql(`set role sluice_${service}`);
     const found = await readable();
@@ -156,6 +157,41 @@ describe('a running mesh', () => {
     // The counter that numbers a tenant's events is part of the ledger's intake.
     const shared = service === 'gateway' ? ['evidence.heads'] : [];
     expect(found.filter(({ owner }) => owner !== service).map(({ name }) => name)).toEqual(shared);
+  });
+
+  test('a hosted run waits for a worker and remembers, and doctor says when memory is down', async () => {
+    const provider = await useProvider([{ calls: [{ name: 'memory_remember', input: { text: 'Tea' } }] }, 'Noted.']);
+    const agents = { clerk: { model: 'main', mode: 'loop', instructions: 'Remember.', tools: ['memory.*'] } };
+    const tenant = await createTenant(server, { file: { models: { main: provider.model() }, agents } });
+    const [worker, memory] = [live('cognition'), live('memory')];
+    expect(await worker.stop()).toBe(0);
+    const { id } = await ok(tenant.owner.post('/v1/agent-runs', { agent: 'clerk', request: 'I like tea.' }));
+    await worker.start();
+    await expect.poll(async () => (await ok(tenant.owner.get(`/v1/agent-runs/${id}`))).output, patiently).toBe('Noted.');
+
+    const doctor = async () => {
+      const { stdout } = await cli(['doctor', '--json', '--url', server.url], {
+        env: { SLUICE_TOKEN: mesh.operatorToken },
+      });
+      return JSON.parse(stdout).checks.find(({ name }) => name === "server's memory service").state;
+    };
+    expect(await memory.stop()).toBe(0);
+    expect(await doctor()).toBe('fault');
+    await memory.start();
+    expect(await doctor()).toBe('ok');
+    expect((await ok(tenant.owner.get('/v1/memories'))).items).toMatchObject([{ text: 'Tea', runId: id }]);
+  });
+
+  test("memory's master key is rotated alone, and what it sealed still opens after a restart", async () => {
+    const { owner } = await createTenant(server);
+    const { id } = await ok(owner.post('/v1/memories', { text: 'Before the rotation' }));
+    const args = ['keys', 'rotate', 'master', '--json', '--file', join(mesh.secrets, 'memory/master.key')];
+    const { stdout } = await cli([...args, '--url', server.url], { env: { SLUICE_TOKEN: mesh.operatorToken } });
+    expect(JSON.parse(stdout).services).toEqual(['memory']);
+    const memory = live('memory');
+    await memory.stop();
+    await memory.start();
+    expect((await ok(owner.get(`/v1/memories/${id}`))).text).toBe('Before the rotation');
   });
 
   test('a replica that leaves the bus answers every call that was routed to it', async () => {
@@ -196,7 +232,7 @@ describe('a running mesh', () => {
     const clients = Array.from({ length: 8 }, client);
 
     const successors = [];
-    for (const service of ['policy', ...STATEFUL]) successors.push([live(service), await mesh.addReplica(service)]);
+    for (const service of ['policy', 'cognition', ...STATEFUL]) successors.push([live(service), await mesh.addReplica(service)]);
     await Promise.all(successors.map(([, successor]) => successor.start()));
     for (const [old] of successors) {
       expect(await old.stop(), old.log).toBe(0);

@@ -39,7 +39,7 @@ async function ownedBackend() {
   url.username = `owner_${randomUUID().slice(0, 8)}`;
   await sql(cluster, `create role ${url.username} login createrole`);
   await sql(cluster, `alter database ${url.pathname.slice(1)} owner to ${url.username}`);
-  await sql(cluster, `grant sluice_gateway, sluice_evidence, sluice_executor, sluice_identity to ${url.username}`);
+  await sql(cluster, `grant sluice_gateway, sluice_evidence, sluice_executor, sluice_identity, sluice_memory to ${url.username}`);
   return { ...backend, env: { ...backend.env, DATABASE_URL: url.href } };
 }
 
@@ -80,6 +80,7 @@ test('a backup goes from the embedded database to Postgres and back, exactly', p
   const run = await tenant.run({}, await tenant.person('member', 'zoë "\\ 😀 \u2028'));
   const large = await ok(run.call('shop.refund', { text: '😀\u0000\n'.repeat(200_000), amount: 0.1 }));
   await ok(run.post(`${run.path}/finish`));
+  const memory = await ok(tenant.owner.post('/v1/memories', { text: 'I like tea 😀' }));
   const { previousKey: key } = await ok(tenant.operator.post('/v1/keys/ledger/rotate'));
 
   const early = join(scratchFolder(), 'early');
@@ -104,6 +105,7 @@ test('a backup goes from the embedded database to Postgres and back, exactly', p
     const up = await spawnUp(backend).ready();
     const operator = operatorOf(up, tenant);
     expect((await ok(operator.get(`/v1/effects/${large.id}`))).result).toEqual(large.result);
+    expect((await ok(operator.get('/v1/memories?owner=the-owner&query=tea'))).items).toEqual([memory]);
     await ok(operator.post(`/v1/tenants/${tenant.id}/resume`));
     await ok(apiOf(up, (await ok(operator.post('/v1/agent-runs', { request: 'More.' }))).token).call('shop.refund'));
     expect(tenant.upstream.calls.pop().headers.authorization).toBe('a-secret-value');

@@ -13,7 +13,7 @@ export async function cancelRun({ lanes, dispatcher, tenant }: Job, runId: strin
 }
 
 /** The gate denies these sealed runs' calls without reading their briefs, and nothing more of theirs is kept. */
-export async function closeRuns({ db, lanes, tenant }: Job, runIds: string[]): Promise<void> {
+export async function closeRuns({ db, lanes, tenant, askedAt }: Job, runIds: string[]): Promise<void> {
   const approvals = await db.query<{ id: string }>(tenant, 'select id from gateway.approvals where run_id = any($1)', [
     runIds,
   ]);
@@ -21,7 +21,9 @@ export async function closeRuns({ db, lanes, tenant }: Job, runIds: string[]): P
     const asked = state.approvals.getAll(approvals.map(({ id }) => id));
     state.effects.getAll(asked.map(({ effectId }) => effectId));
     for (const approval of asked) eraseReasons(state, approval);
-    for (const { id } of state.runs.getAll(runIds)) state.runs.update(id, { erased: true });
+    for (const { id, erased = 0 } of state.runs.getAll(runIds)) {
+      state.runs.update(id, { erased: Math.max(erased, askedAt) });
+    }
   });
 }
 

@@ -90,6 +90,24 @@ const recalls: Stage = {
   },
 };
 
+/** A run that continues a conversation has read all of it. They are taken in order, so a whole chain is followed. */
+const conversations: Stage = {
+  name: 'conversations',
+  async advance(job) {
+    const { bus, lanes, tenant, cursor, askedAt } = job;
+    const query = { tenant, filter: { type: 'run.continued' }, start: cursor, limit: EVENTS_AT_ONCE };
+    const { entries } = await bus.call('evidence.events', query, patiently);
+    for (const { seq, line } of entries) {
+      const { runId, earlierId }: EventOf<'run.continued'> = JSON.parse(line);
+      const { erased = 0 } = await lanes.run(tenant, (state) => state.runs.get(earlierId));
+      if (erased < askedAt) continue;
+      const waiting = await eraseFromTrees(job, [{ seq: seq - 1, runId }]);
+      if (waiting) return waiting;
+    }
+    return after(entries, EVENTS_AT_ONCE);
+  },
+};
+
 /** Sluice's own calls to an embedder are copies of memories and queries that say nothing of whom, so all of them go. */
 const embeddings: Stage = {
   name: 'embeddings',
@@ -123,6 +141,7 @@ export const subjectStages: Stage[] = [
   calls,
   memoriesStage((subject) => ({ kind: 'subject', subject })),
   recalls,
+  conversations,
   embeddings,
   ownName,
 ];
