@@ -84,7 +84,7 @@ export function projectRun(
     expiresAt: time(run.expiresAt),
     cancelRequestedAt: time(run.cancelRequestedAt),
     sealedAt: time(run.sealedAt),
-    erased: parts.brief ? run.erased : true,
+    erased: run.erased || !parts.brief ? true : undefined,
   };
 }
 

@@ -170,7 +170,8 @@ test('its commands make a mesh that works over HTTPS', { timeout: 240_000 }, asy
   expect(secrets()).toEqual(before);
   expect(new Set(before.map(({ mode }) => mode))).toEqual(new Set([0o600]));
   expect(new Set(before.map(({ text }) => text)).size).toBe(before.length);
-  for (const name of ['policy', 'cognition']) expect(readdirSync(join(directory, `${name}-secrets`))).toEqual(['nats.nk']);
+  for (const name of ['policy', 'cognition'])
+    expect(readdirSync(join(directory, `${name}-secrets`))).toEqual(['nats.nk']);
   const logs = containers.map(({ process }) => process.log).join('');
   expect(before.filter(({ text }) => logs.includes(text.trim()))).toEqual([]);
 });

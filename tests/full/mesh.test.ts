@@ -167,7 +167,9 @@ describe('a running mesh', () => {
     expect(await worker.stop()).toBe(0);
     const { id } = await ok(tenant.owner.post('/v1/agent-runs', { agent: 'clerk', request: 'I like tea.' }));
     await worker.start();
-    await expect.poll(async () => (await ok(tenant.owner.get(`/v1/agent-runs/${id}`))).output, patiently).toBe('Noted.');
+    await expect
+      .poll(async () => (await ok(tenant.owner.get(`/v1/agent-runs/${id}`))).output, patiently)
+      .toBe('Noted.');
 
     const doctor = async () => {
       const { stdout } = await cli(['doctor', '--json', '--url', server.url], {
@@ -232,7 +234,8 @@ describe('a running mesh', () => {
     const clients = Array.from({ length: 8 }, client);
 
     const successors = [];
-    for (const service of ['policy', 'cognition', ...STATEFUL]) successors.push([live(service), await mesh.addReplica(service)]);
+    for (const service of ['policy', 'cognition', ...STATEFUL])
+      successors.push([live(service), await mesh.addReplica(service)]);
     await Promise.all(successors.map(([, successor]) => successor.start()));
     for (const [old] of successors) {
       expect(await old.stop(), old.log).toBe(0);

@@ -39,7 +39,10 @@ async function ownedBackend() {
   url.username = `owner_${randomUUID().slice(0, 8)}`;
   await sql(cluster, `create role ${url.username} login createrole`);
   await sql(cluster, `alter database ${url.pathname.slice(1)} owner to ${url.username}`);
-  await sql(cluster, `grant sluice_gateway, sluice_evidence, sluice_executor, sluice_identity, sluice_memory to ${url.username}`);
+  await sql(
+    cluster,
+    `grant sluice_gateway, sluice_evidence, sluice_executor, sluice_identity, sluice_memory to ${url.username}`,
+  );
   return { ...backend, env: { ...backend.env, DATABASE_URL: url.href } };
 }
 

@@ -11,7 +11,12 @@ async function checkMemory({ bus }: Parts): Promise<Check> {
     await bus.call('memory.get', { tenant: 'doctor', owner: null, id: 'none' });
     return { name, state: 'ok', found: 'answers from its database' };
   } catch (error) {
-    return { name, state: 'fault', found: (error as Error).message, fix: 'Run "sluice serve memory", and see its log.' };
+    return {
+      name,
+      state: 'fault',
+      found: (error as Error).message,
+      fix: 'Run "sluice serve memory", and see its log.',
+    };
   }
 }
 

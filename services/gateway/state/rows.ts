@@ -62,8 +62,8 @@ export interface RunRow {
   writes?: number;
   /** One for each answer that was judged. */
   judgements?: { seq: number; verdict: RunVerdict }[];
-  /** It has sealed, and some or all of its payloads were erased. No later one is kept. */
-  erased?: true;
+  /** The latest `erasure.requested` event that took payloads from it. It has sealed, and no later payload is kept. */
+  erased?: number;
   /** Of the request that opened it, if that came with an idempotency key. */
   fingerprint?: string;
   events: number;
