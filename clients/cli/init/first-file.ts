@@ -51,6 +51,16 @@ function rules({ mcp, files, shell, web }: Answers): string[] {
   ];
 }
 
+function preset({ preset: name }: Answers): string[] {
+  return [
+    `# To read its rules: sluice preset ${name}`,
+    `preset: ${name}`,
+    "# An allow of your own takes the preset's place for that tool. An ask or a deny adds to it.",
+    '# rules:',
+    '#   - { id: no-shell, deny: shell.run }',
+  ];
+}
+
 export function firstFile(answers: Answers): string {
   return [
     '# What agents may use, and on what terms. After each change, run sluice apply on this file.',
@@ -62,8 +72,7 @@ export function firstFile(answers: Answers): string {
     '',
     '# A call that no rule allows or asks about is denied. Where rules disagree, deny beats ask, and ask beats allow.',
     'covenant:',
-    '  rules:',
-    ...indented(indented(rules(answers))),
+    ...indented(answers.preset === 'none' ? ['rules:', ...indented(rules(answers))] : preset(answers)),
     '',
     '  limits:',
     '    # Slows an agent that is stuck in a loop.',

@@ -3,8 +3,12 @@ import { createInterface } from 'node:readline/promises';
 import { TenantId } from '#contracts/shapes';
 import { checkForm, checkPlainUrl } from '../flags.ts';
 import { print } from '../output.ts';
+import { checkPreset } from './preset.ts';
 
-export type Answers = Record<'tenant' | 'mcp' | 'files' | 'shell' | 'web' | 'search', string>;
+export type Answers = Record<'tenant' | 'mcp' | 'preset' | 'files' | 'shell' | 'web' | 'search', string>;
+
+/** What a preset decides for itself. */
+const STANCES = ['files', 'shell', 'web'] as const;
 
 interface Question {
   flag: keyof Answers;
@@ -41,6 +45,12 @@ function questions(): Question[] {
       check: (what, answer) => checkForm(what, TenantId, answer),
     },
     server('mcp', 'The URL of an MCP server to put behind the gate?'),
+    {
+      flag: 'preset',
+      text: 'A preset: read-only, supervised (changes need a person), autonomous, or none, to choose tool by tool?',
+      fallback: 'none',
+      check: (what, answer) => (answer === 'none' ? answer : checkPreset(what, answer)),
+    },
     stance('files', "Files in a run's own workspace", 'allow'),
     stance('shell', 'Commands in a sandbox with no network', 'ask'),
     stance('web', 'Reading the web', 'ask'),
@@ -77,8 +87,14 @@ export async function answersFrom(flags: Partial<Answers>, interactive: boolean)
     answers[flag] = check(`--${flag}`, flags[flag] ?? fallback);
     if (flags[flag] === undefined) open.push(question);
   }
+  const given = STANCES.find((flag) => flags[flag] !== undefined);
+  if (given && answers.preset !== 'none') throw new Error(`--preset and --${given} cannot be used together.`);
+  const isMoot = (flag: keyof Answers): boolean =>
+    (flag === 'preset' && given !== undefined) ||
+    (flag === 'search' && answers.web === 'off') ||
+    (STANCES.some((stance) => stance === flag) && answers.preset !== 'none');
   for (const question of interactive ? open : []) {
-    if (question.flag !== 'search' || answers.web !== 'off') answers[question.flag] = await ask(question);
+    if (!isMoot(question.flag)) answers[question.flag] = await ask(question);
   }
   return answers;
 }

@@ -2,6 +2,7 @@
 import { type Capability, type Covenant, type Limit, namesTool, type Rule } from '#contracts/covenant';
 import { digestOf } from '#contracts/json';
 import type { Layer } from '#contracts/policy';
+import { isGuard } from '#contracts/presets';
 import { durationMs } from '#contracts/shapes';
 import type { HostedTerms } from '../work/layers.ts';
 
@@ -66,15 +67,19 @@ function onlyTools(name: string, tools: string[] | undefined): Layer[] {
   return tools ? [{ name, rules: tools.length > 0 ? [{ id: 'tools', allow: tools }] : [], unnamed: 'deny' }] : [];
 }
 
+function withGuardsApart(name: string, rules: Rule[], unnamed: Layer['unnamed']): Layer[] {
+  const guards = rules.filter(isGuard);
+  const layer = { name, rules: rules.filter((rule) => !isGuard(rule)), unnamed };
+  return guards.length > 0 ? [layer, { name, rules: guards, unnamed: 'allow' }] : [layer];
+}
+
 /** Under a template, the template says what is allowed at all, and the tenant's own rules can only take from that. */
 export function restrictionsOfTerms({ rules = [], limits, template, modules = [] }: Terms): Restrictions {
-  const base: Layer[] = template
-    ? [{ name: `the template ${template.name}`, rules: template.rules ?? [], unnamed: 'deny' }]
-    : [];
-  const own: Layer = { name: 'the covenant', rules, unnamed: template ? 'allow' : 'deny' };
+  const base = template ? withGuardsApart(`the template ${template.name}`, template.rules ?? [], 'deny') : [];
+  const own = withGuardsApart('the covenant', rules, template ? 'allow' : 'deny');
   const operators = modules.map((module): Layer => ({ name: 'a module', rules: [], unnamed: 'allow', module }));
   return restrictions(
-    [...base, own, ...operators],
+    [...base, ...own, ...operators],
     [...metered(template?.limits, { template: true }), ...metered(limits)],
   );
 }

@@ -45,7 +45,12 @@ export function likelyMisspellings(
     }
     if (named.some(({ tools }) => !tools) || named.every(({ tools }) => tools?.length === 0)) return;
     for (const fact of facts) {
-      if (!fact?.startsWith('args.') || named.some(({ tools }) => tools?.some((tool) => mayHave(tool, fact)))) continue;
+      if (
+        !fact ||
+        !/^(args|addresses)\./.test(fact) ||
+        named.some(({ tools }) => tools?.some((tool) => mayHave(tool, fact)))
+      )
+        continue;
       warnings.push({ path, message: `reads ${fact}, which its tools do not take` });
     }
   }
