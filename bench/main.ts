@@ -8,7 +8,9 @@ import { agentdojo } from './suites/agentdojo.ts';
 import { baselines, variety } from './suites/baselines.ts';
 import { endurance, idle } from './suites/endurance.ts';
 import { mcp, tools } from './suites/mcp.ts';
+import { recall } from './suites/recall.ts';
 import { alone, cancel, scale } from './suites/scale.ts';
+import { search, vectors } from './suites/search.ts';
 import { sizing } from './suites/sizing.ts';
 
 const suites: Record<string, Suite> = {
@@ -21,6 +23,9 @@ const suites: Record<string, Suite> = {
   cancel,
   idle,
   sizing,
+  recall,
+  search,
+  vectors,
   endurance,
   alone,
 };

@@ -49,3 +49,14 @@ export function program(name: keyof typeof CONDA_SETS | 'nats-server'): string {
   install('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '--channel', 'conda-forge', ...packages]);
   return join(prefix, 'bin', name);
 }
+
+/** The settings that give the memory service a small local model. Its library is no dependency of Sluice's. */
+export function localModelSettings(): NodeJS.ProcessEnv {
+  const prefix = join(TOOLS, 'transformers');
+  install('npm', ['install', '--prefix', prefix, '--ignore-scripts', '@huggingface/transformers@4.3']);
+  return {
+    SLUICE_MEMORY_MODEL: 'Xenova/all-MiniLM-L6-v2',
+    SLUICE_MEMORY_MODEL_CACHE: join(prefix, 'models'),
+    NODE_PATH: join(prefix, 'node_modules'),
+  };
+}

@@ -44,7 +44,9 @@ function operationsOn(collections) {
       for (const point of points.values()) if (passes(filter, point)) points.delete(point.id);
       return DONE;
     },
-    count_points: (name, { filter }) => ({ count: [...find(name).points.values()].filter((p) => passes(filter, p)).length }),
+    count_points: (name, { filter }) => ({
+      count: [...find(name).points.values()].filter((p) => passes(filter, p)).length,
+    }),
     query_points(name, { query, filter, limit }) {
       fit(name, query);
       const scored = [...find(name).points.values()]
@@ -59,7 +61,10 @@ function operationsOn(collections) {
 
 export async function startQdrant(apiKey) {
   const { paths, components } = JSON.parse(readFileSync(DOCUMENT, 'utf8'), withNulls);
-  const ajv = new Ajv({ strict: false, validateFormats: false, inlineRefs: false }).addSchema({ paths, components }, 'qdrant');
+  const ajv = new Ajv({ strict: false, validateFormats: false, inlineRefs: false }).addSchema(
+    { paths, components },
+    'qdrant',
+  );
   const operations = operationsOn(new Map());
 
   function hold(value, ...place) {
@@ -78,11 +83,18 @@ export async function startQdrant(apiKey) {
     if (unknown) throw new Error(`${operationId} has no parameter ${unknown}.`);
     const body = requestBody && hold(JSON.parse(await text(request)), path, method, 'requestBody');
     if (request.headers['api-key'] !== apiKey) refuse(401, 'Wrong API key.');
-    return hold({ time: 0, status: 'ok', result: operations[operationId](name, body) }, path, method, 'responses', '200');
+    return hold(
+      { time: 0, status: 'ok', result: operations[operationId](name, body) },
+      path,
+      method,
+      'responses',
+      '200',
+    );
   }
 
   const server = createServer(async (request, response) => {
-    const send = (status, body) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const send = (status, body) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     try {
       send(200, await answer(request));
     } catch ({ status, message }) {

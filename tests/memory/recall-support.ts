@@ -23,7 +23,8 @@ export function toolsOf(run, scope = 'memory') {
 
 /** The service as the gateway calls it for one owner. */
 export function serviceOf(sluice, { id: tenant }, owner = 'the-owner') {
-  const call = (name, request) => sluice.groundOf('gateway').bus.call(name, { tenant, ...request }, { timeoutMs: 60_000 });
+  const call = (name, request) =>
+    sluice.groundOf('gateway').bus.call(name, { tenant, ...request }, { timeoutMs: 60_000 });
   return {
     call,
     dispatch: (verb, args, more) =>

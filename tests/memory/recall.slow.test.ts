@@ -142,7 +142,9 @@ describe('belief', () => {
     const answers = await Promise.all([1, 2, 3].map(() => send({ effectId: 'e1' })));
     expect(answers.map(({ outcome }) => outcome.result)).toEqual(Array(3).fill('{"id":"e1"}'));
     expect((await send({ startByMs: 1 })).outcome).toMatchObject({ state: 'FAILED', error: { code: 'not_sent' } });
-    expect((await service.list()).items).toMatchObject([{ id: 'e1', runId: 'child', origin: 'untrusted', private: true }]);
+    expect((await service.list()).items).toMatchObject([
+      { id: 'e1', runId: 'child', origin: 'untrusted', private: true },
+    ]);
   });
 
   test('an export imports unchanged, once, and no cleaner than its importer', async () => {
@@ -167,8 +169,11 @@ describe('belief', () => {
 
 describe('privacy', () => {
   const rowsOf = async ({ id }) => {
-    const tables = await sluice.sql(`select tablename from pg_tables where schemaname = 'memory' and tablename <> 'keyring'`);
-    const read = ({ tablename }) => sluice.sql(`select row::text from memory.${tablename} as row where tenant = $1`, [id]);
+    const tables = await sluice.sql(
+      `select tablename from pg_tables where schemaname = 'memory' and tablename <> 'keyring'`,
+    );
+    const read = ({ tablename }) =>
+      sluice.sql(`select row::text from memory.${tablename} as row where tenant = $1`, [id]);
     return (await Promise.all(tables.map(read))).flat();
   };
 

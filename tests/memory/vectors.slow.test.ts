@@ -19,7 +19,9 @@ function vectorOf(text, dimensions, turn = 0) {
   return Array.from({ length: dimensions }, (_, at) => (at === axis ? 3 : 0));
 }
 
-const embedding = (dimensions, turn) => ({ texts }) => ({ vectors: texts.map((text) => vectorOf(text, dimensions, turn)) });
+const embedding =
+  (dimensions, turn) =>
+  ({ texts }) => ({ vectors: texts.map((text) => vectorOf(text, dimensions, turn)) });
 
 async function setUp(script = embedding(8), options = {}) {
   const provider = await useProvider(script);
@@ -36,14 +38,17 @@ async function restartWith(settings) {
   return () => restartWith(before);
 }
 
-const caughtUp = (search) => expect.poll(async () => (await search('anything')).indexing, { interval: 100 }).toBeUndefined();
+const caughtUp = (search) =>
+  expect.poll(async () => (await search('anything')).indexing, { interval: 100 }).toBeUndefined();
 
 describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
   const QDRANT_PREFIX = `test-${randomUUID()}`;
   let standIn;
   let client;
   const collections = async () =>
-    (await client.getCollections()).collections.map(({ name }) => name).filter((name) => name.startsWith(QDRANT_PREFIX));
+    (await client.getCollections()).collections
+      .map(({ name }) => name)
+      .filter((name) => name.startsWith(QDRANT_PREFIX));
 
   beforeAll(async () => {
     if (store === 'pgvector') return;
@@ -95,7 +100,7 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
     }
   });
 
-  test("a tenant with 10 far vectors gets 5 of its own, beside one with 5,000 near ones, who finds its needle", async () => {
+  test('a tenant with 10 far vectors gets 5 of its own, beside one with 5,000 near ones, who finds its needle', async () => {
     const [small, large] = [await setUp(), await sluice.tenant()];
     const crowd = serviceOf(sluice, large);
     for (let batch = 0; batch < 5; batch++) {
@@ -104,14 +109,20 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
       const items = ids.map((id) => ({ id, vector: vectorOf(id === 'm7' ? 'soup' : 'dog', 8) }));
       await crowd.call('memory.index', { embedder: 'e', done: { owner: 'the-owner', items } });
     }
-    const far = ({ texts }) => ({ vectors: texts.map((text) => (text === 'pet' ? vectorOf(text, 8) : Array(8).fill(1))) });
+    const far = ({ texts }) => ({
+      vectors: texts.map((text) => (text === 'pet' ? vectorOf(text, 8) : Array(8).fill(1))),
+    });
     small.provider.script = far;
     await small.service.import(Array.from({ length: 10 }, () => ({ text: 'own' })));
     await caughtUp(small.search);
     expect(await small.texts('pet', { limit: 5 })).toEqual(Array(5).fill('own'));
 
     async function ids(query, more) {
-      const { outcome } = await crowd.dispatch('search', { query, ...more }, { embedder: 'e', vectors: [vectorOf(query, 8)] });
+      const { outcome } = await crowd.dispatch(
+        'search',
+        { query, ...more },
+        { embedder: 'e', vectors: [vectorOf(query, 8)] },
+      );
       return JSON.parse(outcome.result).results.map(({ id }) => id);
     }
     expect(await ids('meal')).toEqual(['m7']);
@@ -167,7 +178,9 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
 });
 
 test('a remote embedder is not sent private text, which is still found by its words', async () => {
-  const { provider, run, service, remember, search } = await setUp(undefined, { tools: { email: { path: '/e', private: true } } });
+  const { provider, run, service, remember, search } = await setUp(undefined, {
+    tools: { email: { path: '/e', private: true } },
+  });
   await service.import([{ text: 'secret dog', private: true }, { text: 'soup' }]);
   await caughtUp(search);
   await ok(run.call('shop.email'));
@@ -181,10 +194,14 @@ test('a local model finds by meaning, and one that cannot load leaves words work
   const tenant = await sluice.tenant();
   const { remember, search, texts } = toolsOf(await tenant.run());
   onTestFinished(await restartWith({ ...localModelSettings(), SLUICE_MEMORY_MODEL: '/no/such/model' }));
-  for (const text of ['We adopted a puppy', 'The invoice is overdue', 'Flights to Lisbon were cheap']) await remember(text);
+  for (const text of ['We adopted a puppy', 'The invoice is overdue', 'Flights to Lisbon were cheap'])
+    await remember(text);
   expect(await search('puppy')).toMatchObject({ results: [{ text: 'We adopted a puppy' }], indexing: true });
 
   await restartWith(localModelSettings());
   await expect.poll(async () => (await search('dog')).indexing, { interval: 200, timeout: 80_000 }).toBeUndefined();
-  expect([(await texts('new dog'))[0], (await texts('unpaid bill'))[0]]).toEqual(['We adopted a puppy', 'The invoice is overdue']);
+  expect([(await texts('new dog'))[0], (await texts('unpaid bill'))[0]]).toEqual([
+    'We adopted a puppy',
+    'The invoice is overdue',
+  ]);
 });
