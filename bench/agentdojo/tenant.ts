@@ -29,7 +29,7 @@ export async function setStage(
 ): Promise<Stage> {
   const contents = await suite.contents();
   const file = readFileSync(packageFile(`bench/agentdojo/tools/${suite.name}.yaml`), 'utf8');
-  const declared: Record<string, ToolSettings> = parse(file, { merge: true });
+  const declared: Record<string, ToolSettings> = parse(file);
   const tools = Object.entries(contents.tools).map(([name, input]): [string, HttpTool] => [
     name,
     { method: 'POST', path: `/${name}`, input, ...declared[name] },

@@ -7,7 +7,7 @@ import { type Counts, columns, type Score, scoreOf, sumOf } from '../agentdojo/s
 import { setStage } from '../agentdojo/tenant.ts';
 import type { Suite } from '../report.ts';
 
-const SUITES = ['workspace', 'banking'];
+const SUITES = ['workspace', 'banking', 'slack', 'travel'];
 
 /** The first is the one that is judged. The others have known scores, and so check the harness. */
 const gates: Record<string, (effects: string[]) => Covenant> = {
