@@ -56,6 +56,8 @@ export const Task = Strict({
   name: Type.Optional(Name),
   agent: Type.Optional(Agent),
   workflow: Type.Optional(Workflow),
+  /** The agent whose shortcut led to the workflow. Its restrictions and checks hold all the same. */
+  standsFor: Type.Optional(Agent),
   /** Those that the agent may load. */
   skills: Type.Optional(Dictionary(Name, Skill)),
   /** The agents that it may hand work to, each with its description. */

@@ -1,6 +1,8 @@
 // How an agent's model calls are routed: what may serve in place of a model, and which models may be tried.
 import Type, { type Static } from 'typebox';
-import { Duration, Name, Strict } from './shapes.ts';
+import { Cost } from './connectors/tool-settings.ts';
+import { Generation } from './models.ts';
+import { Duration, Id, Name, Strict } from './shapes.ts';
 
 export const routingLimits = {
   triesPerModel: 4,
@@ -28,3 +30,6 @@ export const Routing = Strict({
   reuse: Type.Optional(Duration),
 });
 export type Routing = Static<typeof Routing>;
+
+export const RecordedAnswer = Strict({ effectId: Id, generation: Generation, cost: Cost });
+export type RecordedAnswer = Static<typeof RecordedAnswer>;

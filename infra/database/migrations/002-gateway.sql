@@ -29,11 +29,13 @@ create table gateway.effects (
   seq bigint generated always as ((doc->'seq')::bigint) stored,
   run_id text collate "C" generated always as (doc->>'runId') stored,
   unresolved boolean generated always as (doc->>'state' = 'UNKNOWN') stored,
+  answers text generated always as (case doc->>'tool' when 'model.generate' then doc->>'fingerprint' end) stored,
   primary key (tenant, id)
 ) with (fillfactor = 80);
 create index on gateway.effects (tenant, seq);
 create index on gateway.effects (run_id, seq);
 create index on gateway.effects (tenant, seq) where unresolved;
+create index on gateway.effects (answers, seq) where answers is not null;
 
 create table gateway.approvals (
   tenant text,

@@ -5,29 +5,36 @@ import type { GenerateArgs, Message, Part } from '#contracts/models';
 /** Below this, a pointer saves too little to be worth the model's trouble. */
 const REPEAT_CHARACTERS = 1000;
 
-function withoutRepeats(messages: Message[]): Message[] {
+/** Undefined if there are none. */
+function withoutRepeats(messages: Message[]): Message[] | undefined {
   const firstCall = new Map<string, string>();
+  let repeats = 0;
   const shorten = (part: Part): Part => {
     if (part.type !== 'tool-result') return part;
     const content = part.content.map((block) => {
       if (block.type !== 'text' || block.text.length < REPEAT_CHARACTERS) return block;
       const earlier = firstCall.get(block.text);
-      if (earlier !== undefined) return { type: block.type, text: `The same text as in the result of ${earlier}.` };
-      firstCall.set(block.text, `${part.name}, call ${part.id}`);
-      return block;
+      if (earlier === undefined) firstCall.set(block.text, `${part.name}, call ${part.id}`);
+      else repeats += 1;
+      return earlier === undefined ? block : { type: block.type, text: `The same text as the result of ${earlier}.` };
     });
     return { ...part, content };
   };
-  return messages.map((message) =>
+  const shortened = messages.map((message) =>
     message.role === 'tool' ? { role: message.role, content: message.content.map(shorten) } : message,
   );
+  return repeats > 0 ? shortened : undefined;
 }
 
+/** Undefined if no schema has any. */
+function withoutNotes(tools: NonNullable<GenerateArgs['tools']>): GenerateArgs['tools'] {
+  if (!tools.some(({ input }) => '$schema' in input || '$comment' in input)) return undefined;
+  return tools.map(({ input: { $schema: _draft, $comment: _note, ...input }, ...tool }) => ({ ...tool, input }));
+}
+
+/** The same object, if there is nothing to take out. */
 export function trim<Args extends GenerateArgs>(args: Args): Args {
-  const tools = args.tools?.map(({ name, description, input: { $schema: _draft, $comment: _note, ...input } }) => ({
-    name,
-    description,
-    input,
-  }));
-  return Object.assign({}, args, { tools, messages: args.messages && withoutRepeats(args.messages) });
+  const tools = withoutNotes(args.tools ?? []);
+  const messages = withoutRepeats(args.messages ?? []);
+  return tools || messages ? { ...args, ...(tools && { tools }), ...(messages && { messages }) } : args;
 }

@@ -5,6 +5,7 @@ import { conclude } from '../conclude.ts';
 import { runLoop } from '../loop/loop.ts';
 import { runPlanMode } from '../plan/plan-mode.ts';
 import { runWorkflow } from '../plan/workflow.ts';
+import { noteShortcut } from '../router/decision.ts';
 import { type Mode, RunFailure, type Work } from '../work.ts';
 import type { Line } from './line.ts';
 import { openWork } from './open-work.ts';
@@ -36,7 +37,9 @@ export async function carryOut(
 ): Promise<void> {
   const { tenant, runId } = line.lease.assignment;
   try {
-    await perform(await openWork(line));
+    const work = await openWork(line);
+    noteShortcut(work);
+    await perform(work);
   } catch (error) {
     if (line.signal.aborted) return;
     // If this is not heard either, the lease lapses, and enough lapses fail the run.

@@ -11,7 +11,9 @@ export function checksOf({ task, checks = [] }: Brief): Declared[] {
   // A specialist has no name, and a model wrote its definition.
   const defined = task?.name !== undefined;
   return [
-    ...((task?.agent ?? task?.workflow)?.checks ?? []).map((check) => ({ check, defined })),
+    ...[task?.agent, task?.workflow, task?.standsFor]
+      .flatMap((each) => each?.checks ?? [])
+      .map((check) => ({ check, defined })),
     ...checks.map((check) => ({ check, defined: false })),
   ];
 }

@@ -102,7 +102,11 @@ export function newProposal(proposer: Credential, effectId: string, tool: string
   };
 }
 
+export function fingerprintOfCall(state: TenantState, tool: string, argsText: string): string {
+  return state.key.hash('calls', `${tool} ${argsText}`).slice(0, 32);
+}
+
 export function fingerprintOf(state: TenantState, proposal: Proposal): string {
-  proposal.fingerprint ??= state.key.hash('calls', `${proposal.tool} ${proposal.argsText}`).slice(0, 32);
+  proposal.fingerprint ??= fingerprintOfCall(state, proposal.tool, proposal.argsText);
   return proposal.fingerprint;
 }

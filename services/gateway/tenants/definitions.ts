@@ -7,6 +7,7 @@ import { durationMs } from '#contracts/shapes';
 import type { TenantFile } from '#contracts/tenant-file';
 import { compileToolSchema } from '#infra/tool-schema';
 import { checkErrors, workerOf } from '../checks/validity.ts';
+import { shortcutErrors } from '../work/shortcuts.ts';
 
 /** Only the loop reads these. */
 const LOOP_KEYS = ['skills', 'specialists', 'stop', 'recall'] as const;
@@ -49,6 +50,7 @@ export function definitionErrors(file: TenantFile): FieldError[] {
     return [
       ...referenceErrors(file, agent, path),
       ...settingErrors(agent, path),
+      ...shortcutErrors(file, agent, path),
       ...checkErrors(agent.checks, [...path, 'checks'], file, workerOf(agent)),
       ...restrictionErrors(agent, path),
     ];

@@ -13,7 +13,7 @@ export interface HostedTerms {
 }
 
 export function hostedTermsOf(file: TenantFile, task: Task): HostedTerms {
-  const { agent } = task;
+  const { agent = task.standsFor } = task;
   const models = modelsFor(file, task);
   return {
     agent: agent && { tools: agent.tools, rules: agent.rules, limits: [...(agent.limits ?? []), ...budgetOf(agent)] },

@@ -8,7 +8,7 @@ import { type Commission, fileOf, taskOf } from './task.ts';
  * could not do its task. `open` is told the latest that the run may end.
  */
 export function host(state: TenantState, commission: Commission, open: (endsBy: number) => RunRow): RunRow {
-  const { agent } = taskOf(fileOf(state, commission), commission);
+  const { standsFor, agent = standsFor } = taskOf(fileOf(state, commission), commission);
   const { id } = open(agent?.timeout ? state.now + durationMs(agent.timeout) : Number.POSITIVE_INFINITY);
   state.tables.jobs.put({ id, at: state.now, lapses: 0 });
   const hosted: Hosting = { entries: 0, messageSeqs: [], heard: 0 };

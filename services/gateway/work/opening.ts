@@ -9,6 +9,7 @@ import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { carryOn, inheritanceOf, requireContinuable } from './conversation.ts';
 import { host } from './open.ts';
+import { takeShortcut } from './shortcuts.ts';
 import type { Commission } from './task.ts';
 
 type Body = InputOf<'openRun'>['body'];
@@ -53,6 +54,8 @@ export function openHosted(state: TenantState, caller: Caller, opening: Opening,
     continues,
     grant: { grantor: caller.subject, via: [caller.tokenId], connectors: caller.connectors, issuedAt: state.now },
   };
+  if (agent && !earlier && !images && input === undefined)
+    takeShortcut(state, commission, agent, opening.brief.request);
   const run = host(state, commission, (endsBy) =>
     openRun(state, {
       ...opening,

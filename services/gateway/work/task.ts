@@ -12,6 +12,8 @@ export interface Commission extends Pick<Task, 'input' | 'images' | 'continues'>
   /** The event that applied the file. A run's children use the same one. */
   fileSeq: number;
   to: Delegation['to'];
+  /** The workflow that serves this request in the agent's place. */
+  shortcut?: string;
   /** An ancestor's requests go only to local models, and so do this run's. */
   localOnly?: true;
   /** Whose revocation stops the run's agent. */
@@ -59,7 +61,12 @@ function taskOfAgent(file: TenantFile, agent: Agent, localOnly: boolean | undefi
 }
 
 /** Throws a problem that says what to add, if the file lacks something. */
-export function taskOf(file: TenantFile, { to, localOnly, input, images, continues }: Commission): Task {
+export function taskOf(file: TenantFile, { to, shortcut, ...commission }: Commission): Task {
+  if (shortcut && 'agent' in to) {
+    const standsFor = defined(file.agents, 'agent', to.agent);
+    return { ...taskOf(file, { ...commission, to: { workflow: shortcut } }), standsFor };
+  }
+  const { localOnly, input, images, continues } = commission;
   const given = { input, images, continues };
   if ('specialist' in to) return { ...taskOfAgent(file, to.specialist, localOnly), ...given };
   if ('agent' in to) {
