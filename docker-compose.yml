@@ -152,6 +152,7 @@ services:
       DATABASE_URL_FILE: /secrets/memory/database-url
       SLUICE_MASTER_KEY_FILE: /secrets/memory/master.key
       QDRANT_URL:
+      QDRANT_PREFIX:
       QDRANT_API_KEY_FILE: /secrets/memory/qdrant-key
     volumes: ["memory-secrets:/secrets/memory:ro"]
     networks: [bus, database, vectors]

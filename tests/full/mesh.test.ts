@@ -43,9 +43,11 @@ test('services start before their servers, wait out an older database, and refus
 
   // As on a managed server, the owner is no superuser.
   const sql = await login(mesh.databaseUrl);
-  await sql(`create role keeper login createrole password 'kept'; alter database postgres owner to keeper`);
-  const env = { DATABASE_URL: Object.assign(new URL(mesh.databaseUrl), { username: 'keeper', password: 'kept' }).href };
+  await sql(`create role owning login createrole password 'kept'; alter database postgres owner to owning`);
+  const env = { DATABASE_URL: Object.assign(new URL(mesh.databaseUrl), { username: 'owning', password: 'kept' }).href };
   const migrate = () => cli(['migrate', '--logins', join(mesh.secrets, 'owner/logins.json')], { env });
+  expect((await migrate()).stderr).toContain('run "create extension vector"');
+  await sql('create extension vector');
   const outputs = await Promise.all([migrate(), migrate(), migrate()]);
   expect(outputs).toMatchObject(Array(3).fill({ code: 0, stderr: '' }));
   expect(outputs.filter(({ stdout }) => stdout.includes('Applied 001'))).toHaveLength(1);

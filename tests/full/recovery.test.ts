@@ -35,6 +35,7 @@ async function ownedBackend() {
   const backend = await freshBackend();
   // The services' roles belong to the server, and any migration makes them.
   await (await openPlatform(await freshBackend())).close();
+  await sql(backend, 'create extension vector');
   const url = new URL(backend.env.DATABASE_URL);
   url.username = `owner_${randomUUID().slice(0, 8)}`;
   await sql(cluster, `create role ${url.username} login createrole`);
@@ -205,7 +206,7 @@ test('a bad or interrupted restore leaves nothing, and an older backup is migrat
   expect(await schemas()).toEqual([]);
 
   const older = rewritten(text, (body) =>
-    body.replace(/,"006-[^\]]*\]/, ']').replace(/\{"table":"\w+\.keyring".*\n(\[.*\n)*/g, ''),
+    body.replace(/,"006-[^\]]*\]/, ']').replace(/\{"table":"(\w+\.keyring|memory\.\w+)".*\n(\[.*\n)*/g, ''),
   );
   expect(await on(target, ['restore', '-'], older)).toMatchObject({
     code: 0,

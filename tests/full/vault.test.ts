@@ -17,7 +17,7 @@ import { apiOf, createTenant, ok } from '../support/api.ts';
 import { freshBackend, scratchFolder } from '../support/backend.ts';
 import { exec, spawnUp } from '../support/process.ts';
 
-const SERVICES = ['evidence', 'executor', 'gateway', 'identity'];
+const SERVICES = ['evidence', 'executor', 'gateway', 'identity', 'memory'];
 const POLICY = /```hcl\n(.*?)```/s.exec(readFileSync(packageFile('docs/recovery.md'), 'utf8'))[1];
 const patience = { timeout: 300_000 };
 const home = scratchFolder();

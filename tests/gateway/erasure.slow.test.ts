@@ -143,7 +143,8 @@ test.each([{ owner: 'the-owner' }, { subject: ANA }])('erasing %o survives fault
   await sluice.stop('memory');
   const { id } = await ok(tenant.operator.post('/v1/erasures', whom));
   const look = () => ok(tenant.operator.get(`/v1/erasures/${id}`));
-  await expect.poll(async () => (await look()).stage, soon).toBe('memories');
+  await expect.poll(run.state, soon).toBe('CANCELLED');
+  expect((await look()).state).toBe('RUNNING');
   await sluice.restart('gateway');
 
   // The first removal of each kind is made, and its answer is lost.

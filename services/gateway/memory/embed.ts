@@ -4,16 +4,13 @@ import type { Embedder } from './catalogs.ts';
 
 const TOOL = 'model.embed';
 const WITHIN_MS = 120_000;
-/** Providers refuse a text that is past their context, and one such text would hold up all that wait behind it. */
-const EMBEDDED_CHARACTERS = 4000;
 
 /** One vector for each text, got through the gate in a system run whose payloads are erased with `owner`'s. */
 export function embed(
   needs: SystemNeeds,
   { tenant, owner, embedder }: { tenant: string; owner?: string; embedder: Embedder },
-  whole: string[],
+  texts: string[],
 ): Promise<number[][]> {
-  const texts = whole.map((text) => text.slice(0, EMBEDDED_CHARACTERS).toWellFormed());
   return inSystemRun(needs, { tenant, owner, tools: [TOOL], withinMs: WITHIN_MS }, async (call) => {
     const { vectors }: Embeddings = JSON.parse(resultOf(await call(TOOL, { model: embedder.model, texts })));
     if (vectors.length !== texts.length) throw new Error(`${texts.length} texts got ${vectors.length} vectors.`);
