@@ -12,11 +12,17 @@ function withoutRepeats(messages: Message[]): Message[] | undefined {
   const shorten = (part: Part): Part => {
     if (part.type !== 'tool-result') return part;
     const content = part.content.map((block) => {
-      if (block.type !== 'text' || block.text.length < REPEAT_CHARACTERS) return block;
-      const earlier = firstCall.get(block.text);
-      if (earlier === undefined) firstCall.set(block.text, `${part.name}, call ${part.id}`);
-      else repeats += 1;
-      return earlier === undefined ? block : { type: block.type, text: `The same text as the result of ${earlier}.` };
+      if (block.type !== 'text') return block;
+      // The first line is a heading, which tells one result from another.
+      const body = block.text.slice(block.text.indexOf('\n') + 1);
+      if (body.length < REPEAT_CHARACTERS) return block;
+      const earlier = firstCall.get(body);
+      if (earlier === undefined) {
+        firstCall.set(body, `${part.name}, call ${part.id}`);
+        return block;
+      }
+      repeats += 1;
+      return { type: block.type, text: `${block.text.slice(0, -body.length)}[The same as the result of ${earlier}.]` };
     });
     return { ...part, content };
   };
