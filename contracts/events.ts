@@ -92,8 +92,16 @@ export const EvidenceEvent = Tagged('type', [
     payloadHash,
     payloadAt,
   }),
-  /** `quorum` is the largest number of people that any one rule requires. */
-  Event('effect.parked', { ...effect, ...decision, ...approval, quorum: Count, toolHash: Sha256, payloadHash }),
+  /** `quorum` is the largest number of people that any one rule requires. `setSize` counts the calls of its approval. */
+  Event('effect.parked', {
+    ...effect,
+    ...decision,
+    ...approval,
+    quorum: Count,
+    setSize: Type.Optional(Count),
+    toolHash: Sha256,
+    payloadHash,
+  }),
   Event('effect.admitted', {
     ...effect,
     ...decision,

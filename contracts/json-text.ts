@@ -51,3 +51,20 @@ export function membersOf(json: string): Map<string | number, string> {
   });
   return members;
 }
+
+/** Readers of JSON disagree about what such an object means. */
+export function repeatsAKey(json: string): boolean {
+  const open: Set<string>[] = [];
+  let repeats = false;
+  let previous = '';
+  eachToken(json, (first, start, end) => {
+    if (first === '{') open.push(new Set());
+    else if (first === '}') open.pop();
+    else if (first === '"') previous = json.slice(start, end);
+    else if (first === ':') {
+      const keys = open.at(-1) as Set<string>;
+      if (keys.size === keys.add(JSON.parse(previous)).size) repeats = true;
+    }
+  });
+  return repeats;
+}

@@ -1,10 +1,12 @@
 // The versioned JSON Schema of every message, as published in contracts/schemas.
+
 import type { TSchema } from 'typebox';
 import { type Call, calls } from './bus.ts';
 import { EvidenceEvent } from './events.ts';
 import { Attestation, BundleHeader, ExcerptEntry, ExcerptHeader } from './ledger.ts';
 import { MemoryEnvelope } from './memory-envelope.ts';
 import { type Operation, operations } from './operations.ts';
+import { ExecutionPlan } from './plan.ts';
 import { PolicyDecision } from './policy.ts';
 import { ProblemDocument } from './problems.ts';
 import { TemplateFile, TenantFile } from './tenant-file.ts';
@@ -23,6 +25,7 @@ export function messageSchemas(): Map<string, object> {
   const schemas: [string, TSchema][] = [
     ['tenant-file', TenantFile],
     ['template-file', TemplateFile],
+    ['execution-plan', ExecutionPlan],
     ['policy-decision', PolicyDecision],
     ['evidence-event', EvidenceEvent],
     ['evidence-bundle', BundleHeader],

@@ -46,8 +46,11 @@ function approvalLines({ request, requirements, calls }: ApprovalView): string[]
   return [
     `Request: ${request}`,
     ...requirements.map(({ reason }) => `Asked because: ${reason}`),
-    ...calls.flatMap(({ tool, args, origins, told }) => [
-      `Call: ${tool}`,
+    ...(calls.length > 1
+      ? [`One decision covers these ${calls.length} calls. Each runs at most once, in its turn.`]
+      : []),
+    ...calls.flatMap(({ tool, args, origins, told, state }, at) => [
+      calls.length > 1 ? `Call ${at + 1}: ${tool}${state === 'DENIED' ? ' (will not run)' : ''}` : `Call: ${tool}`,
       ...Object.entries(args).map(
         ([name, value]) => `  ${name}: ${JSON.stringify(value)}  (${originText(origins, name)})`,
       ),
@@ -58,7 +61,8 @@ function approvalLines({ request, requirements, calls }: ApprovalView): string[]
 
 function outcomeLines({ id, state, votes, calls, allowance }: ApprovalView, similar?: Similar): string[] {
   if (state === 'PENDING') return [`Your vote is counted, making ${votes.length}. Approval ${id} needs more.`];
-  const lines = [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${call.state}`)];
+  const stateText = (of: string): string => (of === 'AWAITING_APPROVAL' ? 'approved, and waiting for its turn' : of);
+  const lines = [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${stateText(call.state)}`)];
   if (allowance) {
     const { tool, same, expiresAt } = allowance;
     return [...lines, `Allowance ${allowance.id} admits ${tool} with ${scopeText(same)} until ${expiresAt}.`];

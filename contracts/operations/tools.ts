@@ -10,6 +10,8 @@ export const OfferedTool = Strict({
   title: Type.Optional(Type.String()),
   /** The schema of an MCP result's `structuredContent`. */
   output: Type.Optional(AnyObject),
+  /** The fields of its data that no outsider can set. */
+  trusted: Type.Optional(Type.Array(Type.String())),
   /** Its connector's. */
   kind: Type.String(),
   /** For an agent: every call of it that could run needs a person. */

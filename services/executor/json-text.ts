@@ -3,7 +3,7 @@ import type { Json } from '#contracts/json';
 import { eachToken } from '#contracts/json-text';
 import { limits } from '#contracts/limits';
 
-export { eachToken, isObject, membersOf } from '#contracts/json-text';
+export { eachToken, isObject, membersOf, repeatsAKey } from '#contracts/json-text';
 
 const SURROGATE_ESCAPE = /\\ud[89a-f]/i;
 const ESCAPE_OR_LONE_SURROGATE = /\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)/gi;
@@ -25,23 +25,6 @@ export function isShallow(json: string, inside = 0): boolean {
     if (depth >= room && (first === '{' || first === '[')) shallow = false;
   });
   return shallow;
-}
-
-/** Readers of JSON disagree about what such an object means. */
-export function repeatsAKey(json: string): boolean {
-  const open: Set<string>[] = [];
-  let repeats = false;
-  let previous = '';
-  eachToken(json, (first, start, end) => {
-    if (first === '{') open.push(new Set());
-    else if (first === '}') open.pop();
-    else if (first === '"') previous = json.slice(start, end);
-    else if (first === ':') {
-      const keys = open.at(-1) as Set<string>;
-      if (keys.size === keys.add(JSON.parse(previous)).size) repeats = true;
-    }
-  });
-  return repeats;
 }
 
 /** Replaces each escaped half of a surrogate pair with U+FFFD, since no Unicode text can hold one. */

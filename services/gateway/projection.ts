@@ -20,6 +20,7 @@ import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
 import type { ApprovalRow, EffectRow, Hosting, RunRow } from './state/rows.ts';
 
+const SUMMARY_CALLS = 3;
 const SUMMARY_ARGUMENTS = 6;
 const SUMMARY_CHARACTERS = 80;
 
@@ -155,11 +156,18 @@ function summarize(tool: string, args: JsonObject): string {
   );
 }
 
+function summarizeAll(calls: ApprovalParts['calls']): string {
+  const lines = calls
+    .slice(0, SUMMARY_CALLS)
+    .map(({ effect: { tool }, call }) => (call ? summarize(tool, call.args) : `${visibleText(tool)} (erased)`));
+  if (calls.length > SUMMARY_CALLS) lines.push(`and ${calls.length - SUMMARY_CALLS} more`);
+  return `${calls.length > 1 ? `${calls.length} calls: ` : ''}${lines.join('; ')}`;
+}
+
 export interface ApprovalParts {
   run: RunRow;
-  effect: EffectRow;
-  /** Absent if they were erased. */
-  call?: RecordedCall;
+  /** A `call`, like the request, is absent if it was erased. */
+  calls: { effect: EffectRow; call?: RecordedCall }[];
   request?: string;
   /** By vote. */
   reasons: (string | undefined)[];
@@ -169,7 +177,7 @@ export interface ApprovalParts {
 export function projectApproval(
   viewer: Caller,
   approval: ApprovalRow,
-  { run, effect, call, request, reasons, allowance }: ApprovalParts,
+  { run, calls, request, reasons, allowance }: ApprovalParts,
 ): ApprovalView | undefined {
   if (!seesApproval(viewer, approval, run)) return undefined;
   const { id, runId, state, approvedSetHash, requirements } = approval;
@@ -178,9 +186,9 @@ export function projectApproval(
     runId,
     state,
     approvedSetHash,
-    summary: call ? summarize(effect.tool, call.args) : `${visibleText(effect.tool)} (erased)`,
+    summary: summarizeAll(calls),
     request: request ?? '',
-    erased: call && request !== undefined ? undefined : true,
+    erased: calls.every(({ call }) => call) && request !== undefined ? undefined : true,
     requirements,
     requestedAt: time(approval.requestedAt),
     expiresAt: time(approval.expiresAt),
@@ -193,18 +201,16 @@ export function projectApproval(
     })),
     canApprove: state === 'PENDING' && mayVote(viewer, approval, run) && !hasVoted(viewer, approval.votes),
     allowance,
-    calls: [
-      {
-        effectId: effect.id,
-        tool: effect.tool,
-        toolHash: effect.toolHash,
-        salt: call?.payload.salt ?? '',
-        args: call?.args ?? {},
-        origins: call?.origins ?? {},
-        told: call?.told,
-        state: effect.state,
-      },
-    ],
+    calls: calls.map(({ effect, call }) => ({
+      effectId: effect.id,
+      tool: effect.tool,
+      toolHash: effect.toolHash,
+      salt: call?.payload.salt ?? '',
+      args: call?.args ?? {},
+      origins: call?.origins ?? {},
+      told: call?.told,
+      state: effect.state,
+    })),
   };
 }
 

@@ -37,7 +37,6 @@ export function viewApproval(state: TenantState, viewer: Caller, id: string): Ap
   const run = stored && state.runs.get(stored.runId);
   if (!stored || !run || !seesApproval(viewer, stored, run)) return undefined;
   const approval = stored.state === 'PENDING' ? { ...stored, votes: standingVotes(state, stored) } : stored;
-  const effect = state.effects.get(approval.effectId);
   const reasons = approval.votes.map(({ reasonSeq }) =>
     reasonSeq === undefined
       ? undefined
@@ -48,8 +47,9 @@ export function viewApproval(state: TenantState, viewer: Caller, id: string): Ap
   const allowance = approval.votes.some(({ similar }) => similar)
     ? viewAllowance(state, viewer, allowanceIdOf(id))
     : undefined;
-  const call = findRecordedCall(state, effect);
-  return projectApproval(viewer, approval, { run, effect, call, request, reasons, allowance });
+  const effects = state.effects.getAll(approval.calls.map(({ effectId }) => effectId));
+  const calls = effects.map((effect) => ({ effect, call: findRecordedCall(state, effect) }));
+  return projectApproval(viewer, approval, { run, calls, request, reasons, allowance });
 }
 
 /** An effect's result or error. Results can be large, so one that must be read back is read outside the lane. */

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { approvedSetHashOf } from '#contracts/events';
 import { sha256 } from '#contracts/json';
 import { IdTable } from '../../services/evidence/verify/story/id-table.ts';
 import {
@@ -40,6 +41,15 @@ const inFlight = [opened('r'), admitted('r', 'e')];
 const waiting = [opened('r'), parked('r', 'e')];
 const needsTwo = [opened('r'), parked('r', 'e', { quorum: 2 })];
 const allowed = [...waiting, granted('r', 'e')];
+const ofSet = { ...approved, approvedSetHash: approvedSetHashOf([parked('r', 'e'), parked('r', 'f')]) };
+const inSet = (id, more) => parked('r', id, { ...ofSet, setSize: 2, ...more });
+const setAllowed = [opened('r'), inSet('e'), inSet('f'), granted('r', 'e', ofSet)];
+const ofPlan = (type, more) => ({ type: `plan.${type}`, runId: 'r', revision: 1, payloadHash: other, ...more });
+const planned = [
+  opened('r'),
+  ofPlan('accepted', { actor: 'ana', steps: 1 }),
+  ofPlan('step_opened', { step: 'a', effectIds: ['e'] }),
+];
 const over = [opened('r'), stopping('r'), sealed('r')];
 
 const eventful = [
@@ -124,6 +134,7 @@ const breaches = {
     ['an earlier effect', [...inFlight, parked('r', 'e')]],
     ['an earlier effect', [...allowed, admitted('r', 'e', approved), admitted('r', 'e', approved)]],
     ['an earlier effect', [...allowed, denied('r', 'e'), admitted('r', 'e', approved)]],
+    ['an earlier effect', [...setAllowed, admitted('r', 'f', approved), admitted('r', 'f', approved)]],
     ['not idempotent', [...inFlight, resent('r', 'e')]],
     ['not in flight', [opened('r'), resent('r', 'e')]],
     ['not in flight', [opened('r'), admitted('r', 'e', idempotent), settled('r', 'e', UNKNOWN), resent('r', 'e')]],
@@ -145,6 +156,9 @@ const breaches = {
     ['untouched by the end of its parent', [...family, stopping('c'), sealed('g')]],
   ],
   NoBypass: [
+    ['no open step', [...planned, admitted('r', 'e'), admitted('r', 'f')]],
+    ['no open step', [...planned, ofPlan('step_closed', { step: 'a', state: 'DENIED' }), admitted('r', 'e')]],
+    ['has no plan', [opened('r'), planned[2]]],
     ['suspended', [opened('r'), suspended, admitted('r', 'e')]],
     ['suspended', [opened('r'), suspended, resumed, suspended, parked('r', 'e')]],
     ['suspended', [opened('r'), admitted('r', 'e', idempotent), suspended, resent('r', 'e')]],
@@ -166,6 +180,12 @@ const breaches = {
     ].map((event) => [`${event.type} follows the seal`, [...waiting, sealed('r'), event]]),
   ],
   ApprovalBinds: [
+    ['not that of the call', [opened('r'), inSet('e'), inSet('f', { payloadHash: other })]],
+    ['another hash', [opened('r'), inSet('e'), granted('r', 'e', ofSet)]],
+    ['used for a second effect', [...setAllowed, inSet('g')]],
+    ['not granted for it', [...setAllowed, admitted('r', 'f', approved), admitted('r', 'g', approved)]],
+    ['as another call', [...setAllowed, admitted('r', 'f', { ...approved, payloadHash: other })]],
+    ['is pending', [opened('r'), inSet('e'), inSet('f'), denied('r', 'e'), denied('r', 'f')]],
     ['not that of the call', [opened('r'), parked('r', 'e', { payloadHash: other })]],
     ['used for a second effect', [...allowed, parked('r', 'f', approved)]],
     ['is not waiting', [opened('r'), granted('r', 'e')]],

@@ -1,12 +1,9 @@
 // Whether a turn ends the loop, and with what claim. Whether the claim is true is for the evidence service to say.
+
 import { type Agent, agentLimits } from '#contracts/agents';
 import type { Claim } from '#contracts/checks';
 import { fitsPattern, namesTool } from '#contracts/covenant';
-import type { Json, JsonObject } from '#contracts/json';
-import { limits } from '#contracts/limits';
-import { describeField, Problem } from '#contracts/problems';
-import { parseStrictJson } from '#contracts/strict-json';
-import { compileToolSchema } from '#infra/tool-schema';
+import { jsonIn, shapedIn } from '../shaped.ts';
 import { RunFailure } from '../work.ts';
 import type { Done } from './actor.ts';
 import type { Reply } from './reply.ts';
@@ -16,17 +13,6 @@ type Answer = Claim | { objection: string };
 
 const CITED = 100;
 const CITATION = /^[\s*_[(]*cites[*_]*:(?:[\s\d,#*_\]).]|results?|and|none)*$/i;
-const FENCED = /^```(?:json)?\n(.*)\n```$/s;
-
-/** The value, or why there is none. */
-function jsonIn(text: string): { value: Json } | { fault: string } {
-  try {
-    return { value: parseStrictJson(text) };
-  } catch (error) {
-    if (error instanceof Problem) return { fault: error.message };
-    throw error;
-  }
-}
 
 export class Ending {
   readonly #agent: Agent;
@@ -100,12 +86,7 @@ export class Ending {
   #shaped(words: string, cites: string[]): Answer {
     const { output: schema } = this.#agent;
     if (!schema) return { output: words, cites };
-    const read = jsonIn(words.replace(FENCED, '$1'));
-    if ('fault' in read) return { objection: `Your answer must be JSON, and nothing else. ${read.fault}` };
-    const fit = compileToolSchema(schema, false)(read.value as JsonObject, limits.schemaCheckMs);
-    if (fit === 'fits') return { output: read.value, cites };
-    const fault =
-      fit === 'timed out' ? 'it took too long to check' : describeField({ ...fit, path: fit.path.slice(1) });
-    return { objection: `Your answer does not fit its schema: ${fault}. Answer again.` };
+    const read = shapedIn(words, schema);
+    return 'fault' in read ? { objection: read.fault } : { output: read.value, cites };
   }
 }

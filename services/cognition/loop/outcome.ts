@@ -31,7 +31,7 @@ function leftOut(base64: string, what = 'binary data'): string {
   return `[${Buffer.byteLength(base64, 'base64')} bytes of ${what}, not shown]`;
 }
 
-function withoutBytes(json: string): string {
+export function withoutBytes(json: string): string {
   return json.replace(BYTES_MEMBER, (member, key: string, value: string) =>
     value.length > SHORT_BASE64 ? `${key}"${leftOut(value)}"` : member,
   );

@@ -105,7 +105,7 @@ export function grantAllowance(state: TenantState, approval: ApprovalRow, actor:
   const paths = new Set(wishes.flatMap(({ same }) => same));
   const same = paths.has('args') ? ['args'] : [...paths].sort();
   const endsAt = Math.min(...wishes.map(({ lastsMs }) => state.now + lastsMs));
-  const effect = state.effects.get(approval.effectId);
+  const effect = state.effects.get(approval.calls[0].effectId);
   const approvers = grantors.map(({ subject }) => subject);
   const id = allowanceIdOf(approvalId);
   const terms = { runId: run.id, approvalId, tool: effect.tool, toolHash: effect.toolHash, same };

@@ -8,7 +8,7 @@ import { newPayload } from '../state/payload.ts';
 import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { grantAllowance } from './allowances.ts';
-import { aboutApproval, denyParked } from './close.ts';
+import { aboutApproval, denyParked, parkedCallsOf, unpark } from './close.ts';
 import { isEligible, isQuorate, standingVotes } from './quorum.ts';
 import { wishOf } from './wish.ts';
 
@@ -74,12 +74,14 @@ export function castVote(
     denyParked(
       state,
       approval,
+      parkedCallsOf(state, approval),
       { control: 5, code: 'approval_rejected', reason: 'A person rejected this call. Do not propose it again.' },
       voter.subject,
     );
   } else if (isQuorate(votes, approval.requirements, run)) {
     state.record({ type: 'approval.granted', ...about, approvers: votes.map((vote) => vote.subject) }, payload);
     grantAllowance(state, state.approvals.update(approval.id, { votes, state: 'APPROVED' }), voter.subject);
+    unpark(state, approval);
     wake(state, run.id, state.now + GRANT_LEASE_MS);
   } else {
     state.record({ type: 'approval.voted', ...about }, payload);

@@ -10,6 +10,8 @@ import { forbidsAllowance, requireRoomForAllowance, type Wish } from './allowanc
 
 /** Checks what a voter asks to allow. If it throws, their vote is not cast. */
 export function wishOf(state: TenantState, approval: ApprovalRow, { via }: Credential, similar: Similar): Wish {
+  if (approval.calls.length > 1)
+    throw new Problem('conflict', 'A set of calls is approved as it is, with no allowance.');
   const strict = approval.requirements.find(forbidsAllowance);
   if (strict) {
     throw new Problem('conflict', `Rule ${strict.rule} needs a person every time. Approve this call alone.`, {
@@ -22,7 +24,7 @@ export function wishOf(state: TenantState, approval: ApprovalRow, { via }: Crede
   }
   // A misspelt name would hold nothing still.
   const { same = ['args'] } = similar;
-  const { args } = recordedCallOf(state, state.effects.get(approval.effectId));
+  const { args } = recordedCallOf(state, state.effects.get(approval.calls[0].effectId));
   const absent = same.findIndex((path) => valueAt({ args }, path) === undefined);
   if (absent >= 0) {
     throw invalid([{ path: ['similar', 'same', absent], message: `names ${same[absent]}, which this call lacks` }]);

@@ -19,7 +19,7 @@ export async function closeRuns({ db, lanes, tenant, askedAt }: Job, runIds: str
   ]);
   await lanes.run(tenant, (state) => {
     const asked = state.approvals.getAll(approvals.map(({ id }) => id));
-    state.effects.getAll(asked.map(({ effectId }) => effectId));
+    state.effects.getAll(asked.flatMap(({ calls }) => calls.map(({ effectId }) => effectId)));
     for (const approval of asked) eraseReasons(state, approval);
     for (const { id, erased = 0 } of state.runs.getAll(runIds)) {
       state.runs.update(id, { erased: Math.max(erased, askedAt) });
@@ -28,9 +28,14 @@ export async function closeRuns({ db, lanes, tenant, askedAt }: Job, runIds: str
 }
 
 /** A reason may quote the run's own rules, and those may name a person. */
-function eraseReasons(state: TenantState, { id, effectId, requirements }: ApprovalRow): void {
+function eraseReasons(state: TenantState, { id, calls, requirements }: ApprovalRow): void {
   state.approvals.update(id, { requirements: requirements.map((required) => ({ ...required, reason: NO_REASON })) });
-  const { denial } = state.effects.get(effectId);
-  const isOwnRule = denial?.code === 'outside_capability';
-  state.effects.update(effectId, { reason: NO_REASON, denial: isOwnRule ? { ...denial, reason: NO_REASON } : denial });
+  for (const { effectId } of calls) {
+    const { denial } = state.effects.get(effectId);
+    const isOwnRule = denial?.code === 'outside_capability';
+    state.effects.update(effectId, {
+      reason: NO_REASON,
+      denial: isOwnRule ? { ...denial, reason: NO_REASON } : denial,
+    });
+  }
 }

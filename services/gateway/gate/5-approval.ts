@@ -6,16 +6,18 @@ import type { Refusal } from './denial.ts';
 import type { Pass } from './pass.ts';
 
 export function approval(pass: Pass): Refusal | undefined {
-  const { state, grant } = pass;
+  const { state, proposal, grant } = pass;
   if (!grant) return undefined;
 
-  if (grant.state !== 'APPROVED' || state.effects.get(grant.effectId).state !== 'AWAITING_APPROVAL') {
+  const effect = state.effects.get(proposal.effectId);
+  if (grant.state !== 'APPROVED' || effect.approvalId !== grant.id || effect.state !== 'AWAITING_APPROVAL') {
     return { code: 'approval_void', reason: 'The approval was not granted, or is already spent.' };
   }
   if (state.now >= grant.expiresAt) {
     return { code: 'approval_lapsed', reason: 'The approval lapsed: it expired before the call could be made.' };
   }
-  if (grant.approvedSetHash !== approvedSetHashOf([pass.boundCall])) {
+  const calls = grant.calls.map((call) => (call.effectId === effect.id ? pass.boundCall : call));
+  if (grant.approvedSetHash !== approvedSetHashOf(calls)) {
     return {
       code: 'approval_void',
       reason: "The tool's definition or destination has changed since the call was shown for approval.",

@@ -1,5 +1,8 @@
-// Control 6: the run and all its ancestors are open, and the call is within what each, and the token, was given.
+// Control 6: the run and all its ancestors are open, and the call is within what each, and the token, was given,
+// and within the run's plan.
+
 import { coversConnector, whyNotCovered } from '../access/credential.ts';
+import { outsidePlan } from '../plans/permits.ts';
 import { isOpen } from '../runs/kernel.ts';
 import { remedyFor } from '../runs/remedy.ts';
 import { findClosed } from '../runs/tree.ts';
@@ -19,5 +22,5 @@ export function capability(pass: Pass): Refusal | undefined {
     return { code: 'outside_capability', reason: whyNotCovered(proposer) };
   }
   const { verdict, rule, reason } = pass.decision.capability;
-  return verdict === 'deny' ? { code: 'outside_capability', rule, reason } : undefined;
+  return verdict === 'deny' ? { code: 'outside_capability', rule, reason } : outsidePlan(pass);
 }

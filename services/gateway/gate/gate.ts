@@ -5,6 +5,8 @@ import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
 import { nextBeat } from '#infra/beat';
 import type { Credential } from '../access/credential.ts';
+import { dueCallsOf } from '../approvals/close.ts';
+import { parkAsSet, passAsking } from '../approvals/sets.ts';
 
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { proposeOrJoin } from '../effects/repeats.ts';
@@ -85,11 +87,31 @@ export class Gate {
 
   /** Any gateway may call this for any approval, any number of times. A grant is spent in the admission's commit. */
   async redeem(tenant: string, approvalId: string): Promise<void> {
+    const due = await this.#lanes.run(tenant, (state) => dueCallsOf(state, state.approvals.get(approvalId)), {
+      insistMs: INSIST_MS,
+    });
+    await Promise.all(due.map(({ effectId }) => this.#redeemCall(tenant, approvalId, effectId)));
+  }
+
+  /** Those of a plan's calls that would be parked if they were proposed now. It changes nothing. */
+  async thoseAsking(tenant: string, proposals: Proposal[]): Promise<Proposal[]> {
+    const asks = (proposal: Proposal): Promise<boolean> =>
+      this.#lanes.run(tenant, (state) => passAsking(state, proposal, this.#setting.outside) !== undefined);
+    const answers = await Promise.all(proposals.map(asks));
+    return proposals.filter((_, at) => answers[at]);
+  }
+
+  /** Parks, under one approval, those of them that still would be. */
+  parkTogether(tenant: string, proposalsIn: Step<Proposal[]>): Promise<void> {
+    return this.#lanes.run(tenant, (state) => parkAsSet(state, proposalsIn(state), this.#setting.outside));
+  }
+
+  async #redeemCall(tenant: string, approvalId: string, effectId: string): Promise<void> {
     let proposal: Proposal | undefined;
     const passage = await this.#cross(tenant, (state) => {
       const grant = state.approvals.get(approvalId);
-      const effect = state.effects.get(grant.effectId);
-      if (!proposal && effect.state === 'AWAITING_APPROVAL' && grant.state === 'APPROVED') {
+      const effect = state.effects.get(effectId);
+      if (!proposal && effect.state === 'AWAITING_APPROVAL') {
         const recorded = recordedCallOf(state, effect);
         const masked = keptMasked(state, effect);
         proposal = {

@@ -1,9 +1,11 @@
 import type { BoundCall } from '#contracts/events';
 import { type JsonObject, valueAt } from '#contracts/json';
 import { limits } from '#contracts/limits';
+import { APPROVAL_TOOL } from '#contracts/plan';
 import type { Labels, PolicyDecision, PolicyQuestion, Requirement, Told } from '#contracts/policy';
 import { invalid } from '#contracts/problems';
 import { type MaskElsewhere, maskedCall, type Outgoing } from '../masking/outgoing.ts';
+import { approvalTool, type Permit, permitFor, restrictionsOfApproval } from '../plans/permits.ts';
 import { briefOf } from '../runs/brief.ts';
 import { rootOf, treeOf } from '../runs/tree.ts';
 import type { ApprovalRow, RunRow } from '../state/rows.ts';
@@ -42,6 +44,7 @@ export class Pass {
   #tool: CatalogTool | undefined;
   #charges: (Charge | Unmeasurable)[] | undefined;
   #layered: Restrictions[] | undefined;
+  #permit: Permit | undefined;
   #recorded: RecordedCall | undefined;
   #reply: PolicyReply | undefined;
 
@@ -61,6 +64,13 @@ export class Pass {
     return treeOf(this.state, this.run).labels;
   }
 
+  /** The call of the run's plan that this is, if it has one and this is. */
+  get permit(): Permit | undefined {
+    const { state, run, proposal } = this;
+    if (run.plan) this.#permit ??= proposal.foreseen ?? permitFor(state, run, proposal);
+    return this.#permit;
+  }
+
   /** `unlisted` if its connector was asked for its tools just now and did not give them. */
   findTool(): CatalogTool | 'unlisted' | undefined {
     const { state, proposal } = this;
@@ -69,6 +79,7 @@ export class Pass {
     const lists =
       this.run.kind === 'system' && this.run.lineage.length === 1 && catalog?.lister?.name === proposal.tool;
     this.#tool = lists ? catalog.lister : catalog?.tools.get(proposal.tool);
+    if (proposal.tool === APPROVAL_TOOL && this.permit) this.#tool = approvalTool;
     // A call to a tool that is held or has gone is a reason to look again, though it does not wait for that.
     if (this.#tool || !catalog || (catalog.ready && !catalog.awaited.has(proposal.tool))) return this.#tool;
     proposal.listing.get([catalog.seq], () => this.#outside.listTools(state.tenant, connector));
@@ -113,8 +124,13 @@ export class Pass {
     if (!this.#tool) return recordCall(proposal.args, proposal.argsText, 'untrusted');
     if (this.#recorded) return this.#recorded;
     const { args, argsText } = this.outgoing;
-    const before = proposal.tracedIn === state && proposal.recorded?.args === args ? proposal.recorded : undefined;
-    const origins = before?.origins ?? (this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args));
+    const { permit } = this;
+    const isTraced = proposal.tracedIn === state && proposal.recorded?.args === args && !permit;
+    const before = isTraced ? proposal.recorded : undefined;
+    const origins =
+      permit?.origins ??
+      before?.origins ??
+      (this.#tool.route.untraced ? 'untrusted' : traceOrigins(state, this.run, args));
     const { told, toldText } = toldOf(state, this.run, { tool: this.#tool, args, origins }, this.#needs);
     this.#recorded = before?.toldText === toldText ? before : recordCall(args, argsText, origins, told, toldText);
     proposal.recorded = this.#recorded;
@@ -204,6 +220,7 @@ export class Pass {
 
   /** The covenant's, and then each capability's from the root down: a child's is its parent's layers plus one. */
   get #restrictions(): Restrictions[] {
+    if (this.#tool === approvalTool) this.#layered ??= [restrictionsOfApproval(this.permit as Permit)];
     // Policy is asked after the step has been undone, when a run that it opened is no longer there to read.
     if (this.#layered) return this.#layered;
     if (this.run.kind === 'system') this.#layered = systemRestrictions(this.state, this.run, this.proposal.tool);

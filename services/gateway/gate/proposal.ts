@@ -6,6 +6,7 @@ import { Problem } from '#contracts/problems';
 import { randomNonce } from '#infra/keys/cipher';
 import type { Credential } from '../access/credential.ts';
 import type { Masking, Outgoing } from '../masking/outgoing.ts';
+import type { Permit } from '../plans/permits.ts';
 import { type HashedPayload, hashed, newPayload, type Payload, unerased } from '../state/payload.ts';
 import type { EffectRow } from '../state/rows.ts';
 import { Remembered } from '../state/suspension.ts';
@@ -69,6 +70,8 @@ export interface Proposal {
   /** An approved call comes back already masked, with these values. */
   masked?: Outgoing['masked'];
   recorded?: RecordedCall;
+  /** Set by the gateway on a plan's call that it looks at ahead of its turn. Such a call may be parked, and no more. */
+  foreseen?: Permit & { index: number };
   /** The state that its origins were traced in. If that proves stale, they are traced again. */
   tracedIn?: TenantState;
   fingerprint?: string;

@@ -1,8 +1,10 @@
 // The two ways into the gate: a new proposal, and a parked call whose approval has been granted.
+
 import { Problem } from '#contracts/problems';
 import type { Denial } from '#contracts/views';
 import { findAllowance } from '../approvals/allowances.ts';
-import { keepMasked } from '../masking/outgoing.ts';
+import { reportOf, settle } from '../effects/settle.ts';
+import { approvalTool } from '../plans/permits.ts';
 import { remedyFor } from '../runs/remedy.ts';
 import { runForCall, standingRunOf } from '../runs/standing.ts';
 import { raiseLabels } from '../runs/tree.ts';
@@ -25,7 +27,7 @@ export type Passage =
   { denial: Denial & Refusal; covenantVersion: number } | { effect: EffectRow; admitted?: Admitted };
 
 function cross(pass: Pass, leaseMs: number): Passage {
-  const { state, grant } = pass;
+  const { state, proposal, grant } = pass;
   const denial = firstDenial(pass);
   if (denial) {
     if (denial.exhausts) denial.reason += ` ${remedyFor(state, state.runs.get(denial.exhausts))}`;
@@ -35,8 +37,15 @@ function cross(pass: Pass, leaseMs: number): Passage {
   }
   const needsPerson = pass.requirements.length > 0 && !grant;
   const allowance = needsPerson ? findAllowance(pass) : undefined;
-  if (needsPerson && !allowance) return { effect: keepMasked(state, park(pass), pass.outgoing) };
+  if (needsPerson && !allowance) {
+    park(pass);
+    return { effect: state.effects.get(proposal.effectId) };
+  }
   const effect = admit(pass, leaseMs, allowance?.id);
+  if (pass.tool === approvalTool) {
+    const yes = reportOf({ state: 'SUCCEEDED', result: '{"approved":true}', trusted: [], untrusted: false, usage: {} });
+    return { effect: settle(state, effect.id, proposal.nonce, yes, leaseMs).effect };
+  }
   return { effect, admitted: attemptOf(state, effect, pass.tool, pass.outgoing) };
 }
 
@@ -83,7 +92,7 @@ export function redeem(
   grant: ApprovalRow,
   { outside, leaseMs }: GateSetting,
 ): Passage {
-  const effect = state.effects.get(grant.effectId);
+  const effect = state.effects.get(proposal.effectId);
   if (effect.state !== 'AWAITING_APPROVAL') return recorded(state, effect, proposal);
   return cross(new Pass(state, proposal, grant.runId, outside, grant), leaseMs);
 }

@@ -1,7 +1,9 @@
 // The three ways that a pass ends: denied, parked or admitted. Each is recorded in the commit that makes it so.
+
 import { randomBytes } from 'node:crypto';
 import type { Dispatch } from '#contracts/dispatch';
 import { approvedSetHashOf } from '#contracts/events';
+import { canonical } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Labels } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
@@ -10,11 +12,12 @@ import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
 import { noteWrite } from '../checks/standing.ts';
 import type { Outgoing } from '../masking/outgoing.ts';
+import { keepMasked } from '../masking/outgoing.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
 import { deadlineOf, findClosed, rootOf, treeOf, updateTree, wake } from '../runs/tree.ts';
 import type { Payload } from '../state/payload.ts';
-import type { EffectRow, Flight, RunRow } from '../state/rows.ts';
+import type { ApprovalRow, EffectRow, Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import type { CatalogTool } from '../tenants/catalog.ts';
 import { quotaOf } from '../workspaces/quota.ts';
@@ -81,7 +84,8 @@ export function deny(pass: Pass, { exhausts, perSecond: _perSecond, ...denial }:
   if (grant) {
     // The key stays bound to this denial, so waiting and sending it again would not help.
     const reason = `${denial.reason} Proposing it again takes a new key.`;
-    denyParked(state, grant, { ...denial, reason, retryAfterSeconds: undefined }, actor);
+    const calls = grant.calls.filter(({ effectId }) => effectId === proposal.effectId);
+    denyParked(state, grant, calls, { ...denial, reason, retryAfterSeconds: undefined }, actor);
   } else {
     const { payload } = pass.recorded;
     const run = state.runs.find(pass.runId);
@@ -158,39 +162,47 @@ function requireRoom(waiting: string[], limit: number, what: string): void {
   }
 }
 
-/** Binds the key to the call, and asks for a person. Nothing is reserved until the call comes back approved. */
-export function park(pass: Pass): EffectRow {
-  const { state, proposal, run, requirements } = pass;
+/**
+ * Binds each key to its call, and asks for a person, once for them all. Nothing is reserved until a call comes back
+ * approved.
+ */
+export function park(...passes: [Pass, ...Pass[]]): void {
+  const [{ state, run }] = passes;
   requireRoom(run.approvals, limits.parkedPerRun, 'calls waiting for approval');
   const approvalId = `apr_${randomBytes(12).toString('hex')}`;
-  const { rule, reason } = requirements[0] ?? {};
-  const row = newEffect(pass, rule, { state: 'AWAITING_APPROVAL', approvalId, reason, proposer: proposal.proposer });
-  const event = describe(pass, row);
-  const approvedSetHash = approvedSetHashOf([pass.boundCall]);
+  const asked = passes.flatMap((pass) => pass.requirements);
+  const requirements = [...new Map(asked.map((requirement) => [canonical(requirement), requirement])).values()];
+  const calls = passes.map(({ boundCall, proposal }) => ({ ...boundCall, step: proposal.foreseen?.index }));
+  const approvedSetHash = approvedSetHashOf(calls);
   const expiresAt = Math.min(deadlineOf(run), ...requirements.map(({ expiresInMs }) => state.now + expiresInMs));
-
   const quorum = Math.max(...requirements.map(({ count }) => count));
-  const seq = state.record(
-    { type: 'effect.parked', ...event, approvalId, approvedSetHash, quorum },
-    pass.recorded.payload,
-  );
-  const { runId, effectId, payloadHash } = event;
+  const terms = { approvalId, approvedSetHash, quorum, setSize: calls.length > 1 ? calls.length : undefined };
+
   state.approvals.put({
     id: approvalId,
-    seq,
-    runId,
-    effectId,
+    seq: state.head.size,
+    runId: run.id,
     state: 'PENDING',
-    payloadHash,
+    calls: calls as ApprovalRow['calls'],
     approvedSetHash,
     requirements,
     votes: [],
     requestedAt: state.now,
     expiresAt,
   });
-  state.runs.update(runId, { approvals: [...run.approvals, approvalId], state: transition(run.state, 'park') });
-  wake(state, runId, expiresAt);
-  return state.effects.put(row);
+  for (const pass of passes) {
+    const { rule, reason } = pass.requirements[0] ?? {};
+    const row = newEffect(pass, rule, {
+      state: 'AWAITING_APPROVAL',
+      approvalId,
+      reason,
+      proposer: pass.proposal.proposer,
+    });
+    state.record({ type: 'effect.parked', ...describe(pass, row), ...terms }, pass.recorded.payload);
+    keepMasked(state, state.effects.put(row), pass.outgoing);
+  }
+  state.runs.update(run.id, { approvals: [...run.approvals, approvalId], state: transition(run.state, 'park') });
+  wake(state, run.id, expiresAt);
 }
 
 /** Reserves the worst case, spends the approval if there is one, and leases the effect to this proposal. */
@@ -229,8 +241,9 @@ export function admit(pass: Pass, leaseMs: number, allowanceId?: string): Effect
     idempotent,
     approvalId: grant.id,
     approvers,
-    payloadAt: grant.seq,
+    payloadAt: state.effects.get(row.id).seq,
   });
+  state.effects.update(row.id, { state: 'ADMITTED', flight, proposer, covenantVersion: row.covenantVersion });
   unpark(state, grant);
-  return state.effects.update(row.id, { state: 'ADMITTED', flight, proposer, covenantVersion: row.covenantVersion });
+  return state.effects.get(row.id);
 }

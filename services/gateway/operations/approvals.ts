@@ -33,21 +33,17 @@ export function approvalOperations({ reader, gate, dispatcher }: Needs) {
     decision: Ballot['decision'],
   ): Promise<ApprovalView> {
     const { tenant } = caller;
-    const { state: decided, effectId } = await caller.step((state) => {
+    const effectIds = await caller.step((state) => {
       const approval = state.approvals.find(id);
       if (!approval) throw notFound(`approval ${id}`);
       castVote(state, approval, caller, { ...body, decision });
-      return state.approvals.get(id);
+      return approval.calls.map(({ effectId }) => effectId);
     });
-    if (decided === 'APPROVED') {
+    if (decision === 'approve') {
       // The grant is already durable work. Doing it here only saves waiting for the sweep, so a failure loses nothing.
       await gate.redeem(tenant, id).catch(() => {});
-      await dispatcher.watch(
-        tenant,
-        await caller.step((state) => state.effects.get(effectId)),
-        ['ADMITTED'],
-        OUTCOME_WAIT_MS,
-      );
+      const effects = await caller.step((state) => state.effects.getAll(effectIds));
+      await Promise.all(effects.map((effect) => dispatcher.watch(tenant, effect, ['ADMITTED'], OUTCOME_WAIT_MS)));
     }
     return show(caller, id);
   }

@@ -102,7 +102,9 @@ export function effectOperations({ lanes, reader, gate, dispatcher }: Needs) {
     async withdrawEffect(caller, { params: { id } }) {
       const effect = await caller.step((state) => {
         const { state: current, approvalId } = visibleEffect(state, caller, id).effect;
-        if (current === 'AWAITING_APPROVAL') lapse(state, state.approvals.get(approvalId as string), WITHDRAWN);
+        if (current === 'AWAITING_APPROVAL') {
+          lapse(state, state.approvals.get(approvalId as string), WITHDRAWN, ({ effectId }) => effectId === id);
+        }
         return state.effects.get(id);
       });
       if (effect.state === 'ADMITTED') dispatcher.abort(caller.tenant, [id]);

@@ -11,6 +11,7 @@ import { type Caller, isAgent, isOwnWords, reaches } from '../access/credential.
 import { askedChecks } from '../checks/asked.ts';
 import type { Dispatcher } from '../effects/dispatcher.ts';
 import { requireActive } from '../gate/2-tenant.ts';
+import { requirePlanned } from '../plans/delegation.ts';
 import { briefOf } from '../runs/brief.ts';
 import { isOpen, isSealed } from '../runs/kernel.ts';
 import { addMessage } from '../runs/messages.ts';
@@ -152,6 +153,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
       return caller.step((state) => {
         const parent = visibleRun(state, caller, params.runId);
         requireActive(state);
+        requirePlanned(state, parent, id);
         deriveRun(state, parent, caller.subject, {
           id,
           expiresAt: expiryOf(state.now, expiresAt),

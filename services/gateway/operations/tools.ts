@@ -30,7 +30,8 @@ function viewOf(
   asks = false,
 ): OfferedTool {
   const { kind, access } = route;
-  return { name, title, description, input, output, kind, access, idempotent, asks: asks || undefined };
+  const trusted = route.trusted.length > 0 ? route.trusted : undefined;
+  return { name, title, description, input, output, trusted, kind, access, idempotent, asks: asks || undefined };
 }
 
 /** Everything that restricts an agent. An account that has no run yet is held to the covenant alone. */

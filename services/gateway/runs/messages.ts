@@ -1,6 +1,7 @@
 import { canonical } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { Problem } from '#contracts/problems';
+import { hearMessage } from '../plans/accept.ts';
 import { newPayload } from '../state/payload.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -31,5 +32,6 @@ export function addMessage(
     requestSeqs: message.vouched ? [...requestSeqs, seq] : requestSeqs,
   });
   if (run.hosted) updateHosting(state, run.id, { messageSeqs: [...run.hosted.messageSeqs, seq] });
+  hearMessage(state, run);
   raiseLabels(state, run, { tainted: !message.vouched });
 }

@@ -48,7 +48,7 @@ function markStopped(state: TenantState, run: RunRow, stop: Stop): void {
 export function stopRun(state: TenantState, runId: string, stop: Stop): string[] {
   const tree = unsealedTree(state, runId);
   const approvals = state.approvals.getAll(tree.flatMap((run) => run.approvals));
-  state.effects.getAll(approvals.map(({ effectId }) => effectId));
+  state.effects.getAll(approvals.flatMap(({ calls }) => calls.map(({ effectId }) => effectId)));
 
   const inherited: Stop =
     stop.signal === 'cancel' ? stop : { signal: stop.signal, actor: stop.actor, reason: 'parent' };

@@ -2,7 +2,7 @@ import { connectionLimits } from '#contracts/connections';
 import { limits } from '#contracts/limits';
 import { SYSTEM } from '#contracts/tokens';
 import { type Connection, isConnectionRevoked } from '../access/connections.ts';
-import { lapse } from '../approvals/close.ts';
+import { dueCallsOf, lapse } from '../approvals/close.ts';
 import { GRANT_LEASE_MS } from '../approvals/vote.ts';
 import { lapseLease, type Settlement } from '../effects/settle.ts';
 
@@ -48,7 +48,10 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
 
   const approvals = state.approvals.getAll(current().approvals);
   const expired = approvals.filter(({ expiresAt }) => state.now >= expiresAt);
-  state.effects.getAll([...expired.map(({ effectId }) => effectId), ...current().inFlight]);
+  state.effects.getAll([
+    ...expired.flatMap(({ calls }) => calls.map(({ effectId }) => effectId)),
+    ...current().inFlight,
+  ]);
   for (const approval of expired) lapse(state, approval, 'it expired');
 
   const settlements = state.effects.getAll(current().inFlight).flatMap((effect) => {
@@ -58,11 +61,11 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
 
   const run = current();
   const waiting = state.approvals.getAll(run.approvals);
-  const redeem = waiting.filter((approval) => approval.state === 'APPROVED').map(({ id }) => id);
+  const redeem = waiting.filter((approval) => dueCallsOf(state, approval).length > 0).map(({ id }) => id);
   const at = Math.min(
     isOpen(run.state) ? run.expiresAt : state.now + limits.maxToolTimeoutMs,
     ...(run.kind === 'connection' ? [state.now + connectionLimits.checkMs] : []),
-    ...waiting.map((approval) => (approval.state === 'APPROVED' ? state.now + GRANT_LEASE_MS : approval.expiresAt)),
+    ...waiting.map((approval) => (redeem.includes(approval.id) ? state.now + GRANT_LEASE_MS : approval.expiresAt)),
     ...state.effects.getAll(run.inFlight).map(({ flight }) => (flight as Flight).leaseEnd),
   );
   if (!isSealed(run.state)) state.tables.due.put({ id: runId, at });

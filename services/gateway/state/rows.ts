@@ -1,10 +1,10 @@
 // What the gateway keeps about a tenant. Times are milliseconds by the database's clock. A field named `…Seq` is the
 // number of the event whose payload holds the thing itself.
+
 import type { RunVerdict } from '#contracts/checks';
 import type { Progress, Spending } from '#contracts/dispatch';
-import type { EventOf, StopReason } from '#contracts/events';
+import type { BoundCall, EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
-
 import type { ApprovalState, Denial, EffectState, RunCost, RunState, Usage } from '#contracts/views';
 import type { Connection } from '../access/connections.ts';
 import type { Credential } from '../access/credential.ts';
@@ -12,6 +12,7 @@ import type { AllowanceRow, Wish } from '../approvals/allowances.ts';
 import type { RepeatRow } from '../effects/repeats.ts';
 import type { ErasureRow } from '../erasure/stage.ts';
 import type { ModelHealth } from '../models/health.ts';
+import type { PlanRow } from '../plans/record.ts';
 
 /** `id` is the day, in UTC. */
 export type DayUsage = { id: string } & Usage;
@@ -72,6 +73,8 @@ export interface RunRow {
   children: string[];
   approvals: string[];
   inFlight: string[];
+  /** Only a run that is held to a plan, or must have one, has this. */
+  plan?: PlanRow;
   /** What the whole run tree shares. Only the root has it. */
   tree?: RunTree;
   /** Set if Sluice's own workers do its thinking. */
@@ -179,14 +182,16 @@ export interface Vote extends Pick<Credential, 'subject' | 'roles' | 'tokenId' |
   similar?: Wish;
 }
 
+/** `step` is the place in its run's plan of a call that is part of a set, and waits for that step's turn. */
+export type ParkedCall = BoundCall & { step?: number };
+
 export interface ApprovalRow {
   id: string;
   seq: number;
   runId: string;
-  effectId: string;
   state: ApprovalState;
-  /** Of the call, as it was parked. */
-  payloadHash: string;
+  /** As they were parked. */
+  calls: [ParkedCall, ...ParkedCall[]];
   approvedSetHash: string;
   requirements: Requirement[];
   votes: Vote[];

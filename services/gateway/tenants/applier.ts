@@ -14,6 +14,7 @@ import type { Credential } from '../access/credential.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { memoryCatalogs, memoryErrors } from '../memory/catalogs.ts';
 import { wakeIndexing } from '../memory/indexing.ts';
+import { workflowErrors } from '../plans/workflows.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -105,16 +106,18 @@ export class Applier {
     const own = await this.#describe(file, reach, file.tenant);
     const { base, catalogs } = await this.#baseOf(file);
     const whole = { ...file, models: modelsOf({ file, base }) };
+    const declared = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own]);
     refuse([
       ...borrowedSecrets(file, base),
       ...ownBuiltIns(file),
       ...displacedModels(file, base),
       ...memoryErrors(whole),
       ...definitionErrors(whole),
+      ...workflowErrors(whole, declared),
     ]);
     const modules = await this.#needs.modules.holdingFor(file.tenant);
     const model = await this.#catalogsOf(connectorsOf({ file, reach, base }).filter(({ name }) => name === 'model'));
-    const described = new Map([...builtIn, ...memoryCatalogs(whole), ...catalogs, ...own, ...model]);
+    const described = new Map([...declared, ...model]);
     return { configuration: { file, reach, base, modules }, described };
   }
 

@@ -1,8 +1,10 @@
 // Work that a hosted run hands on. A child is under all its parent's layers, and shares its labels, limits and fate.
+
 import type { Delegated, Delegation, Task } from '#contracts/cognition';
 import { restrictionErrors } from '#contracts/covenant-checks';
 import { invalid, Problem } from '#contracts/problems';
 import { requireActive } from '../gate/2-tenant.ts';
+import { requirePlanned } from '../plans/delegation.ts';
 import { briefOf, endingOf } from '../runs/brief.ts';
 import { isSealed } from '../runs/kernel.ts';
 import { deriveRun, runIdOf } from '../runs/open.ts';
@@ -23,6 +25,7 @@ export function delegate(state: TenantState, holder: Holder, id: string, delegat
   const { task, commission } = briefOf(state, parent) as { task: Task; commission: Commission };
   const { fileSeq, grant } = commission;
   requireActive(state);
+  requirePlanned(state, parent, id, delegation);
   const errors = [asked, 'specialist' in to ? to.specialist : {}].flatMap((capability) =>
     restrictionErrors(capability),
   );

@@ -1,4 +1,5 @@
 import { durationMs } from '#contracts/shapes';
+import { startPlan } from '../plans/accept.ts';
 import type { Hosting, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { type Commission, fileOf, taskOf } from './task.ts';
@@ -12,5 +13,6 @@ export function host(state: TenantState, commission: Commission, open: (endsBy: 
   const { id } = open(agent?.timeout ? state.now + durationMs(agent.timeout) : Number.POSITIVE_INFINITY);
   state.tables.jobs.put({ id, at: state.now, lapses: 0 });
   const hosted: Hosting = { entries: 0, messageSeqs: [], heard: 0 };
-  return state.runs.update(id, { hosted });
+  startPlan(state, state.runs.update(id, { hosted }));
+  return state.runs.get(id);
 }

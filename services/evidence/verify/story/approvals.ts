@@ -1,4 +1,4 @@
-import { approvedSetHashOf, type EventOf } from '#contracts/events';
+import { approvedSetHashOf, type BoundCall, type EventOf } from '#contracts/events';
 import { unbound } from './broken.ts';
 import { IdTable } from './id-table.ts';
 
@@ -7,8 +7,11 @@ type Step = EventOf<'approval.voted' | 'approval.granted' | 'approval.rejected' 
 interface Approval {
   id: string;
   runId: string;
-  tool: string;
-  toolHash: string;
+  /** As they were parked. There are `size` once the whole set has been told. */
+  calls: BoundCall[];
+  size: number;
+  /** How many of them are still parked. */
+  left: number;
   approvedSetHash: string;
   quorum: number;
   state: 'pending' | 'granted' | 'rejected' | 'lapsed';
@@ -16,10 +19,12 @@ interface Approval {
   people: string[];
 }
 
-/** The life of each parked effect: voted on, decided once, and then admitted as it was parked or denied. */
+/** The life of each approval: voted on, decided once, and then each of its calls admitted as it was parked or denied. */
 export class Approvals {
   /** By effect, until that is admitted or denied. */
   readonly #parked = new Map<string, Approval>();
+  /** By their own ids, until their last call is. */
+  readonly #open = new Map<string, Approval>();
   readonly #ids = new IdTable();
   #lastGranted: Approval | undefined;
 
@@ -28,13 +33,33 @@ export class Approvals {
   }
 
   park(event: EventOf<'effect.parked'>): void {
-    const { effectId, approvalId: id, runId, tool, toolHash, approvedSetHash, quorum } = event;
-    if (this.#ids.has(id)) throw unbound(`approval ${id} is used for a second effect, ${effectId}`);
-    if (approvedSetHash !== approvedSetHashOf([event])) {
+    const { effectId, approvalId: id, runId, approvedSetHash, quorum, setSize: size = 1 } = event;
+    const begun = this.#open.get(id);
+    const joins = begun && begun.calls.length < begun.size && begun.runId === runId && begun.quorum === quorum;
+    if (this.#ids.has(id) && !joins) throw unbound(`approval ${id} is used for a second effect, ${effectId}`);
+    const approval = begun ?? {
+      id,
+      runId,
+      calls: [],
+      size,
+      left: 0,
+      approvedSetHash,
+      quorum,
+      state: 'pending',
+      people: [],
+    };
+    approval.calls.push(event);
+    approval.left++;
+    const isWhole = approval.calls.length >= approval.size;
+    if (
+      approvedSetHash !== approval.approvedSetHash ||
+      (isWhole && approvedSetHash !== approvedSetHashOf(approval.calls))
+    ) {
       throw unbound(`the hash of approval ${id} is not that of the call that is parked`);
     }
     this.#ids.set(id);
-    this.#parked.set(effectId, { id, runId, tool, toolHash, approvedSetHash, quorum, state: 'pending', people: [] });
+    this.#open.set(id, approval);
+    this.#parked.set(effectId, approval);
   }
 
   vote(event: EventOf<'approval.voted'>): void {
@@ -63,7 +88,8 @@ export class Approvals {
   extend({ allowanceId, approvalId, tool, toolHash, approvers }: EventOf<'allowance.granted'>): string {
     const approval = this.#lastGranted;
     this.#lastGranted = undefined;
-    if (approval?.id !== approvalId || approval.tool !== tool || approval.toolHash !== toolHash) {
+    const call = approval?.size === 1 ? approval.calls[0] : undefined;
+    if (approval?.id !== approvalId || call?.tool !== tool || call.toolHash !== toolHash) {
       throw unbound(`allowance ${allowanceId} does not follow the grant of approval ${approvalId} for its tool`);
     }
     if (new Set(approvers).size < approval.quorum || !approvers.every((person) => approval.people.includes(person))) {
@@ -93,13 +119,14 @@ export class Approvals {
     }
     const { id, state, people } = approval;
     if (state !== 'granted') throw unbound(`effect ${effectId} is admitted while approval ${id} is ${state}`);
-    if (approvedSetHashOf([event]) !== approval.approvedSetHash) {
+    const parked = approval.calls.filter((call) => call.effectId === effectId);
+    if (approvedSetHashOf([event]) !== approvedSetHashOf(parked)) {
       throw unbound(`effect ${effectId} is admitted as another call than the one that was approved`);
     }
     if (approvers && !(approvers.length === people.length && people.every((person) => approvers.includes(person)))) {
       throw unbound(`effect ${effectId} names other approvers than those who granted approval ${id}`);
     }
-    this.#parked.delete(effectId);
+    this.#release(effectId, approval);
   }
 
   deny(effectId: string, runId: string | undefined): void {
@@ -107,21 +134,27 @@ export class Approvals {
     if (!approval || approval.runId !== runId) {
       throw unbound(`effect ${effectId} is denied but is not parked in that run`);
     }
-    if (approval.state === 'pending') {
+    // A call may leave a set that is still pending, unless it is the last.
+    if (approval.state === 'pending' && approval.left === 1) {
       throw unbound(`effect ${effectId} is denied while approval ${approval.id} is pending`);
     }
+    this.#release(effectId, approval);
+  }
+
+  #release(effectId: string, approval: Approval): void {
     this.#parked.delete(effectId);
+    if (--approval.left === 0) this.#open.delete(approval.id);
   }
 
   #pending({ type, effectId, approvalId, runId, approvedSetHash }: Step): Approval {
-    const approval = this.#parked.get(effectId);
-    if (approval?.id !== approvalId || approval.runId !== runId) {
+    const approval = this.#open.get(approvalId);
+    if (approval?.calls[0]?.effectId !== effectId || approval.runId !== runId) {
       throw unbound(
         `${type} is for approval ${approvalId}, on which effect ${effectId} of run ${runId} is not waiting`,
       );
     }
     if (approval.state !== 'pending') throw unbound(`${type} comes after approval ${approvalId} was ${approval.state}`);
-    if (approval.approvedSetHash !== approvedSetHash) {
+    if (approval.approvedSetHash !== approvedSetHash || approval.calls.length < approval.size) {
       throw unbound(`${type} is for another hash than that of approval ${approvalId}`);
     }
     return approval;

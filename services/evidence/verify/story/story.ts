@@ -4,6 +4,7 @@ import { Allowances } from './allowances.ts';
 import { Approvals } from './approvals.ts';
 import { broken, unbound } from './broken.ts';
 import { Effects } from './effects.ts';
+import { Plans } from './plans.ts';
 import { type Run, Runs, rootOf } from './runs.ts';
 
 /**
@@ -16,6 +17,7 @@ export class Story {
   readonly #effects = new Effects();
   readonly #approvals = new Approvals();
   readonly #allowances = new Allowances();
+  readonly #plans = new Plans();
   #suspended = false;
   #time = '';
   #timeMs = -Infinity;
@@ -68,6 +70,7 @@ export class Story {
       case 'run.sealed':
         this.#runs.seal(event);
         this.#allowances.forget(event.runId);
+        this.#plans.forget(event.runId);
         break;
 
       case 'effect.parked':
@@ -80,6 +83,7 @@ export class Story {
         if (!this.#approvals.isParked(event.effectId)) this.#effects.take(event);
         this.#approvals.spend(event);
         this.#allowances.cite(event, run);
+        this.#plans.admit(event);
         this.#effects.admit(event, run);
         break;
       }
@@ -110,6 +114,18 @@ export class Story {
       case 'approval.lapsed':
         this.#living(event);
         this.#approvals.refuse(event);
+        break;
+
+      case 'plan.accepted':
+        this.#living(event);
+        this.#plans.accept(event);
+        break;
+      case 'plan.step_opened':
+        this.#living(event);
+        this.#plans.open(event);
+        break;
+      case 'plan.step_closed':
+        this.#plans.close(event);
         break;
 
       case 'allowance.granted':
