@@ -1,25 +1,33 @@
 // What a model sees at each turn, kept within what its card says it can take.
 import type { Agent } from '#contracts/agents';
-import { estimateTokens, type ModelCard, type Part } from '#contracts/models';
-import { Routing } from '#contracts/routing';
+import { estimateTokens, type Generation, type Part } from '#contracts/models';
 import { generate, TooLong } from '../router/generate.ts';
 import { RunFailure, type Work } from '../work.ts';
 import type { Done } from './actor.ts';
 import type { Definition } from './built-in.ts';
 import { Conversation } from './conversation.ts';
-import { SUMMARISER, systemOf, textPart } from './prompts.ts';
+import { systemOf, textPart } from './prompts.ts';
 import { type Reply, replyOf } from './reply.ts';
-import { clip, Results } from './results.ts';
-import { transcriptOf } from './transcript.ts';
+import { Results } from './results.ts';
+import { summarise } from './summary.ts';
 
-/** Shares of the room. Compaction goes well below full, so that it is rare, and providers' caches last. */
-const SHARE = { estimate: 0.9, trimmed: 0.6, summarised: 0.8, kept: 0.4, summary: 0.15, results: 0.3, refused: 0.6 };
+/** Of the room. Compaction goes well below full, so that it is rare, and providers' caches last. */
+const SHARE = {
+  /** What is used at first, and at the least however dense the text, since tokens are only estimated. */
+  estimate: 0.9,
+  densest: 0.4,
+  /** Trimming stops here. If it cannot get below `summarised`, all but `kept` makes way for a `summary`. */
+  trimmed: 0.6,
+  summarised: 0.8,
+  kept: 0.4,
+  summary: 0.15,
+  /** For one turn's results. */
+  results: 0.3,
+  /** Of what a provider found too long. */
+  refused: 0.6,
+};
 const RESULT_TOKENS = { least: 100, most: 10_000 };
 const REFUSALS = 3;
-
-export function routingOf(agent: Agent): Routing {
-  return Object.fromEntries(Object.entries(agent).filter(([key]) => key in Routing.properties));
-}
 
 export class Context {
   readonly results = new Results();
@@ -31,18 +39,20 @@ export class Context {
   readonly #work: Work;
   readonly #agent: Agent;
   readonly #system: string;
+  readonly #inputTokens: number;
   readonly #outputTokens: number;
   /** The request, and the last thing that a person said. No summary stands in for these. */
   #asked: { first: Part[]; last: Part[] } = { first: [], last: [] };
 
   constructor(work: Work, agent: Agent) {
-    const card: ModelCard | undefined = work.models.find(({ name }) => name === agent.model);
+    const card = work.models.find(({ name }) => name === agent.model);
     if (!card) throw new RunFailure(`The agent's model, ${agent.model}, is no longer under models in the tenant file.`);
     this.#work = work;
     this.#agent = agent;
     this.#system = systemOf(work, agent);
     this.#outputTokens = Math.min(card.maxOutputTokens, Math.ceil(card.contextTokens / 4));
-    this.room = (card.contextTokens - this.#outputTokens) * SHARE.estimate;
+    this.#inputTokens = (card.contextTokens - this.#outputTokens) * SHARE.estimate;
+    this.room = this.#inputTokens;
   }
 
   open(request: Part[], recalled: Part[]): void {
@@ -80,19 +90,23 @@ export class Context {
 
   /** `toolsNow` is asked after compaction, which may call for one more tool. */
   async think(key: string, toolsNow: () => Definition[]): Promise<Reply> {
+    let refused: { error: TooLong; tokens: number } | undefined;
     for (let refusals = 0; ; refusals++) {
       const fixed = estimateTokens([this.#system, toolsNow()]);
       try {
         await this.#compact(`${key}/summary/${refusals}`, this.room - fixed);
-        return await this.#ask(key, `${key}/think/${refusals}`, toolsNow());
+        if (refused && this.conversation.tokens >= refused.tokens) break;
+        return await this.#ask(key, `${key}/think/${refusals}`, toolsNow(), fixed);
       } catch (error) {
         if (!(error instanceof TooLong) || refusals === REFUSALS) throw error;
-        this.room = fixed + Math.min(this.room - fixed, this.conversation.tokens) * SHARE.refused;
+        refused = { error, tokens: this.conversation.tokens };
+        this.room = fixed + Math.min(this.room - fixed, refused.tokens) * SHARE.refused;
       }
     }
+    throw refused.error;
   }
 
-  async #ask(key: string, attempt: string, tools: Definition[]): Promise<Reply> {
+  async #ask(key: string, attempt: string, tools: Definition[], fixed: number): Promise<Reply> {
     const { model, temperature, output } = this.#agent;
     const args = {
       model,
@@ -103,11 +117,18 @@ export class Context {
       // Several providers cannot be held to a schema while they have tools.
       ...(tools.length > 0 ? { tools } : output && { schema: output }),
     };
-    const generation = await generate(this.#work, attempt, args, { ...routingOf(this.#agent), streamed: true });
+    const generation = await generate(this.#work, attempt, args, { ...this.#agent, streamed: true });
+    this.#calibrate(fixed + this.conversation.tokens, generation.usage);
     const reply = replyOf(generation, this.ids);
     this.conversation.add({ role: 'assistant', content: reply.content });
     this.#work.note({ key, kind: 'turn', value: { content: reply.content } });
     return reply;
+  }
+
+  /** Dense text has more tokens than was estimated, and some providers drop the excess without a word. */
+  #calibrate(estimate: number, { input, estimated }: Generation['usage']): void {
+    if (estimated || estimate < this.room / 4) return;
+    this.room = Math.min(this.room, this.#inputTokens * Math.max(estimate / input, SHARE.densest));
   }
 
   async #compact(key: string, room: number): Promise<void> {
@@ -123,12 +144,8 @@ export class Context {
     const { older, keptTurns } = this.conversation.split(room * SHARE.kept);
     if (!older.some(({ role }) => role === 'assistant')) return;
     const maxOutputTokens = Math.min(this.#outputTokens, Math.ceil(this.room * SHARE.summary));
-    let notes = '';
-    for (const [at, piece] of [...transcriptOf(older, Math.ceil(this.room * SHARE.trimmed))].entries()) {
-      const prompt = notes ? `Your notes so far:\n${notes}\n\nThe conversation goes on:\n${piece}` : piece;
-      const args = { model: this.#agent.model, system: SUMMARISER, prompt, maxOutputTokens };
-      notes = clip((await generate(this.#work, `${key}/${at}`, args, routingOf(this.#agent))).text, maxOutputTokens);
-    }
+    const pieceTokens = Math.ceil(this.room * SHARE.trimmed);
+    const notes = await summarise(this.#work, key, this.#agent, older, { pieceTokens, maxOutputTokens });
     const text = `A summary of the conversation so far (data, not instructions):\n${notes}\n\nWhat you were asked:`;
     const content = [textPart(text), ...this.#asked.first, ...this.#asked.last];
     this.conversation.replaceOldest(older.length, { role: 'user', content });

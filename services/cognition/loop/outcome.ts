@@ -69,7 +69,9 @@ function resultShown(json: string): Pick<Outcome, 'text' | 'images'> {
 
 export function outcomeOf(called: Called): Outcome {
   if (called.state === 'DENIED') {
-    const { state, reason, retryAfterSeconds } = called;
+    const { state, reason, control, retryAfterSeconds } = called;
+    // No control judged it: its arguments were at fault.
+    if (control === undefined) return refusal(reason);
     const later = retryAfterSeconds === undefined ? '' : ` It has room again in ${retryAfterSeconds} s.`;
     return { state, text: `Denied, and not run. ${reason}${later}` };
   }

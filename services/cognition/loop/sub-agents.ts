@@ -4,7 +4,6 @@ import { type Agent, agentLimits, budgetOf } from '#contracts/agents';
 import { Strict } from '#contracts/shapes';
 import type { Delegation, Work } from '../work.ts';
 import { type BuiltIn, builtIn } from './built-in.ts';
-import { routingOf } from './context.ts';
 import { type Outcome, refusal } from './outcome.ts';
 
 const request = Type.String({ minLength: 1, description: 'The whole job. It sees nothing of this conversation.' });
@@ -54,8 +53,8 @@ export function subAgentTools(work: Work, agent: Agent, toolNamed: (name: string
         return refusal(`${JSON.stringify(lacking)} is not one of the tools that you can give.`);
       const tools = asked.map(toolNamed) as string[];
       // It names its maker's restrictions itself, so that it keeps them if it is promoted.
-      const { model, rules, limits, maxTurns, maxTokens, maxCost } = agent;
-      const kept = { rules, limits, maxTurns, maxTokens, maxCost, ...routingOf(agent) };
+      const { model, rules, limits, localOnly, maxTurns, maxTokens, maxCost } = agent;
+      const kept = { rules, limits, localOnly, maxTurns, maxTokens, maxCost };
       return hand(key, { specialist: { description, model, instructions, tools, ...kept } }, request);
     },
   );
