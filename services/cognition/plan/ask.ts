@@ -1,6 +1,5 @@
 import type { GenerateArgs, Message, Part } from '#contracts/models';
 import { planLimits } from '#contracts/plan';
-import { routingOf } from '../loop/context.ts';
 import { textPart } from '../loop/prompts.ts';
 import { generate } from '../router/generate.ts';
 import type { Read } from '../shaped.ts';
@@ -24,12 +23,7 @@ export async function ask<Value>(work: Work, key: string, question: Question<Val
 
   for (let repairs = 0; ; repairs++) {
     const attempt = `${key}/${repairs}`;
-    const reply = await generate(
-      work,
-      attempt,
-      { ...settings, messages },
-      { ...(agent && routingOf(agent)), streamed },
-    );
+    const reply = await generate(work, attempt, { ...settings, messages }, { ...(agent && agent), streamed });
     const answer =
       reply.finish === 'length'
         ? { fault: 'Your answer was cut off at your output limit. Give all of it again, shorter.' }
