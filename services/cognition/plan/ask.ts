@@ -23,7 +23,7 @@ export async function ask<Value>(work: Work, key: string, question: Question<Val
 
   for (let repairs = 0; ; repairs++) {
     const attempt = `${key}/${repairs}`;
-    const reply = await generate(work, attempt, { ...settings, messages }, { ...(agent && agent), streamed });
+    const reply = await generate(work, attempt, { ...settings, messages }, { ...agent, streamed });
     const answer =
       reply.finish === 'length'
         ? { fault: 'Your answer was cut off at your output limit. Give all of it again, shorter.' }
