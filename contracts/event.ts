@@ -7,6 +7,8 @@ const position = {
   time: Timestamp,
   /** The event's index among those of its run, from 0. */
   runSeq: Type.Optional(Count),
+  /** Its run is an eval's, in which only calls of models are really made. */
+  eval: Type.Optional(Type.Literal(true)),
 };
 
 /** Declares one type of event. */

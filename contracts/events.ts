@@ -8,6 +8,7 @@ import { connectionEvents } from './connections.ts';
 import { trialEvents } from './covenant-tools.ts';
 import { Provenance, SettledState, Spending } from './dispatch.ts';
 import { erasureEvents } from './erasure.ts';
+import { evalEvents } from './evals.ts';
 import { Event } from './event.ts';
 import { identityEvents } from './identity.ts';
 import { digestOf, sha256 } from './json.ts';
@@ -138,6 +139,7 @@ export const EvidenceEvent = Tagged('type', [
   ...modelEvents,
   ...planEvents,
   ...checkEvents,
+  ...evalEvents,
   ...memoryEvents,
   ...erasureEvents,
 ]);

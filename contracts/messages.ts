@@ -2,6 +2,7 @@
 
 import type { TSchema } from 'typebox';
 import { type Call, calls } from './bus.ts';
+import { Suite } from './evals.ts';
 import { EvidenceEvent } from './events.ts';
 import { Attestation, BundleHeader, ExcerptEntry, ExcerptHeader } from './ledger.ts';
 import { MemoryEnvelope } from './memory-envelope.ts';
@@ -26,6 +27,7 @@ export function messageSchemas(): Map<string, object> {
     ['tenant-file', TenantFile],
     ['template-file', TemplateFile],
     ['execution-plan', ExecutionPlan],
+    ['eval-suite', Suite],
     ['policy-decision', PolicyDecision],
     ['evidence-event', EvidenceEvent],
     ['evidence-bundle', BundleHeader],

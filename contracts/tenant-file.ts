@@ -8,6 +8,7 @@ import { OpenApiConnector } from './connectors/openapi.ts';
 import { ShellConnector } from './connectors/shell.ts';
 import { WebConnector } from './connectors/web.ts';
 import { Covenant } from './covenant.ts';
+import { evalLimits, Suite } from './evals.ts';
 import { limits } from './limits.ts';
 import { Mask } from './masking.ts';
 import { MemorySettings } from './memory-envelope.ts';
@@ -46,6 +47,7 @@ export const TenantFile = Strict(
     agents: Type.Optional(Dictionary(Name, Agent, limits.definitions)),
     skills: Type.Optional(Dictionary(Name, Skill, limits.definitions)),
     workflows: Type.Optional(Dictionary(Name, Workflow, limits.definitions)),
+    requiredEvals: Type.Optional(Type.Array(Suite, { maxItems: evalLimits.requiredSuites })),
     memory: Type.Optional(MemorySettings),
   },
   "A tenant's tools and the covenant that governs them.",

@@ -8,6 +8,8 @@ export const AUDIENCE = 'sluice';
 export const RESERVED_PREFIX = 'sluice:';
 export const OPERATOR = `${RESERVED_PREFIX}operator`;
 export const SYSTEM = `${RESERVED_PREFIX}system`;
+/** With a number, one of the voters who answer an eval's approvals as its case says. */
+export const EVAL_VOTER = `${RESERVED_PREFIX}eval/`;
 
 /** A guest's tools, by their exact names, and when their visit ends. Every run they open is held to both. */
 export const Visit = Strict({ tools: Type.Array(ToolName), endsAt: Count });

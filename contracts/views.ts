@@ -49,6 +49,7 @@ export const RunView = Strict({
   id: Id,
   state: RunState,
   kind: RunKind,
+  eval: Type.Optional(Type.Literal(true)),
   request: Type.String(),
   owner: Type.String(),
   openedBy: Type.String(),
@@ -99,6 +100,8 @@ export const EffectView = Strict({
   runId: Id,
   tool: ToolName,
   state: EffectState,
+  /** Unless it is a model's, the call was not really made. */
+  eval: Type.Optional(Type.Literal(true)),
   proposedAt: Timestamp,
   covenantVersion: Count,
   rule: Type.Optional(Type.String()),

@@ -4,6 +4,7 @@ import { TemplateFile, TenantFile } from '#contracts/tenant-file';
 import { parse } from '#contracts/validate';
 import type { TemplateStatus, TenantStatus } from '#contracts/views';
 import type { Client } from '../sdk/client.ts';
+import { embedSuites } from './evals/suites.ts';
 import { embedSpecs } from './openapi-specs.ts';
 import { embedSkills } from './skill-folders.ts';
 import { namingLines, readYamlFile } from './yaml-file.ts';
@@ -20,6 +21,7 @@ function anchorCommands(connectors: object | undefined, path: string): void {
 /** With all that it names on this machine brought into it. */
 async function tenantFileOf(value: unknown, path: string): Promise<TenantFile> {
   await embedSkills(value, path);
+  await embedSuites(value, path);
   const file = parse(TenantFile, value);
   anchorCommands(file.connectors, path);
   await embedSpecs(file.connectors, path);

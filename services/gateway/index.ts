@@ -9,6 +9,7 @@ import { ownIssuer } from './access/own-issuer.ts';
 import { type Issuer, Tokens, type TrustedIssuer } from './access/tokens.ts';
 import { startDueWork } from './due-work.ts';
 import { Dispatcher } from './effects/dispatcher.ts';
+import { RECORDED, recordedCourier } from './evals/playback.ts';
 import { Gate } from './gate/gate.ts';
 import type { Outside } from './gate/pass.ts';
 import { policyClient } from './gate/policy-client.ts';
@@ -122,6 +123,7 @@ export async function startGateway(
     stopping: stopping.signal,
   };
   dispatcher.couriers.set('memory', memoryCourier(parts, leaseMs));
+  dispatcher.couriers.set(RECORDED, recordedCourier(bus));
   const handlers: Handlers = {
     ...tenantOperations({ lanes, reader, authority, discovery, applier }),
     ...templateOperations({ templates, applier }),

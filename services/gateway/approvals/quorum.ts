@@ -1,4 +1,5 @@
 import type { Requirement } from '#contracts/policy';
+import { EVAL_VOTER } from '#contracts/tokens';
 import { isRevoked } from '../gate/1-authentication.ts';
 import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -7,6 +8,7 @@ type Person = Pick<Vote, 'subject' | 'roles'>;
 
 /** Whether this person's vote counts towards a requirement. The operator votes as an admin; agents and backends never do. */
 export function isEligible({ subject, roles }: Person, requirement: Requirement, run: RunRow): boolean {
+  if (run.eval) return subject.startsWith(EVAL_VOTER);
   if (roles.includes('agent') || roles.every((role) => role === 'backend')) return false;
   const isOwner = subject === run.owner;
   if (requirement.notOwner && (isOwner || subject === run.opener)) return false;

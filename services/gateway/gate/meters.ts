@@ -49,17 +49,25 @@ export function chargeOf(
   if (amount === undefined && sum === 'money') return { limit, needs: 'the model to have a price in the tenant file' };
   if (typeof amount !== 'number' || amount < 0) return { limit, needs: `${sum} to be a number that is not negative` };
 
+  // An eval counts on meters of its own, but for what models cost, which is real and is its opener's.
+  const isModelSpend = (sum === 'money' || sum === 'tokens') && tool.route.tariffs !== undefined;
+  const apart = run.eval && !isModelSpend ? `/${run.lineage[0]}` : '';
   if (per.startsWith('args.')) {
     const value = valueAt({ args }, per);
     if (typeof value !== 'string' && typeof value !== 'number') {
       return { limit, needs: `${per} to be a string or a number` };
     }
-    return { limit, amount, meter: `${limit.meterPrefix}/${state.key.hash('values', `${value}`)}` };
+    return { limit, amount, meter: `${limit.meterPrefix}/${state.key.hash('values', `${value}`)}${apart}` };
   }
   const runId = limit.runId ?? (per === 'run' ? run.lineage[0] : undefined);
-  const holder = runId ?? (per === 'owner' ? run.owner : undefined);
+  const holder = runId ?? (per !== 'owner' ? undefined : run.eval ? state.runs.get(run.lineage[0]).opener : run.owner);
   const meter = holder === undefined ? tenantMeterOf(limit) : `${limit.meterPrefix}/${holder}`;
-  return { limit, amount, meter, wholeRun: limit.tool || limit.window ? undefined : runId };
+  return {
+    limit,
+    amount,
+    meter: runId ? meter : meter + apart,
+    wholeRun: limit.tool || limit.window ? undefined : runId,
+  };
 }
 
 /** A window opens with the first call that finds none open. */

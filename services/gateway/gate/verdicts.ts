@@ -11,6 +11,7 @@ import { SYSTEM } from '#contracts/tokens';
 import type { Denial } from '#contracts/views';
 import { denyParked, unpark } from '../approvals/close.ts';
 import { noteWrite } from '../checks/standing.ts';
+import { play, routeInEval } from '../evals/playback.ts';
 import type { Outgoing } from '../masking/outgoing.ts';
 import { keepMasked } from '../masking/outgoing.ts';
 import { transition } from '../runs/kernel.ts';
@@ -58,7 +59,7 @@ export function attemptOf(
     run: { id: root.id, owner: root.owner, project: root.project, quota: quotaOf(state) },
     pastFloor: approval?.requirements.some(({ everyTime }) => everyTime) || undefined,
     effectId: effect.id,
-    route: tool.route,
+    route: root.eval ? routeInEval(state, root, tool, effect.flight.played) : tool.route,
     args: call.argsText,
     masked: call.masked,
     startByMs,
@@ -123,6 +124,7 @@ function newEffect(
     fingerprint: fingerprintOf(state, proposal),
     subject: pass.subject,
     mentions: undefined,
+    eval: pass.run.eval,
     proposedAt: state.now,
     covenantVersion: state.head.covenantVersion,
     rule,
@@ -216,6 +218,7 @@ export function admit(pass: Pass, leaseMs: number, allowanceId?: string): Effect
     attempts: 1,
     leaseEnd: state.now + leaseMs,
     holds: reserve(state, pass.charges as Charge[]),
+    played: run.eval && play(state, run, tool, proposal.args),
     write: tool.route.access === 'write',
     idempotent,
     private: tool.private,

@@ -25,7 +25,7 @@ export function answerOperations(parts: Parts) {
       const sought = await agent.step((state) => {
         const run = visibleRun(state, agent, runId);
         const reuse = briefOf(state, run).task?.agent?.reuse;
-        if (!reuse || 'eval' in run) return undefined;
+        if (!reuse || run.eval) return undefined;
         const since = state.now - durationMs(reuse);
         return [fingerprintOfCall(state, TOOL, argsText), run.owner, findTool(state, TOOL)?.hash, since];
       });

@@ -1,6 +1,7 @@
 import type { FieldError } from '#contracts/problems';
 import type { TenantFile } from '#contracts/tenant-file';
 import { checkErrors } from '../checks/validity.ts';
+import { workingModelsOf } from '../evals/definition.ts';
 import type { Described } from '../tenants/apply.ts';
 import { connectorOf } from '../tenants/catalog.ts';
 import { planErrors, type Setting } from './validate.ts';
@@ -19,7 +20,7 @@ export function workflowErrors(file: TenantFile, described: Map<string, Describe
   };
   return Object.entries(file.workflows ?? {}).flatMap(([name, workflow]) => {
     const path = ['workflows', name];
-    const models = workflow.steps.flatMap(({ agent }) => file.agents?.[agent ?? '']?.model ?? []);
+    const models = workingModelsOf(file, { workflow: name });
     return [
       ...planErrors(workflow, setting, path),
       ...checkErrors(workflow.checks, [...path, 'checks'], file, { models }),

@@ -1,6 +1,7 @@
 import type { RunCheck } from '#contracts/checks';
 import type { Task } from '#contracts/cognition';
 import type { Capability } from '#contracts/covenant';
+import type { EvalCase } from '#contracts/evals';
 import type { JsonObject } from '#contracts/json';
 import type { RunView } from '#contracts/views';
 import { type Restrictions, restrictionsOfCapability } from '../gate/restrictions.ts';
@@ -26,6 +27,8 @@ export interface Brief extends Capability {
   connectors?: string[];
   /** It is a system run for a check in the tenant's file. */
   defined?: boolean;
+  /** For the root of an eval. */
+  case?: EvalCase;
 }
 
 export function briefOf(state: TenantState, run: RunRow): Brief & { restrictions: Restrictions } {

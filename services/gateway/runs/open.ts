@@ -10,7 +10,10 @@ import { fileOf, taskOf } from '../work/task.ts';
 import type { Brief } from './brief.ts';
 import { deadlineOf, findClosed, treeOf, updateTree } from './tree.ts';
 
-export type Opening = Pick<RunRow, 'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project'> & {
+export type Opening = Pick<
+  RunRow,
+  'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project' | 'eval'
+> & {
   brief: Brief;
 };
 
@@ -101,6 +104,7 @@ export function deriveRun(
     opener: parent.opener,
     ...child,
     owner: parent.owner,
+    eval: parent.eval,
     expiresAt: Math.min(child.expiresAt, deadlineOf(parent)),
   };
   return insertRun(state, opening, actor, { lineage: [...parent.lineage, child.id] });

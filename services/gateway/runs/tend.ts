@@ -6,6 +6,7 @@ import { dueCallsOf, lapse } from '../approvals/close.ts';
 import { GRANT_LEASE_MS } from '../approvals/vote.ts';
 import { lapseLease, type Settlement } from '../effects/settle.ts';
 
+import { answerApprovals } from '../evals/approvals.ts';
 import type { Flight, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { isOpen, isSealed } from './kernel.ts';
@@ -45,6 +46,7 @@ export function tend(state: TenantState, runId: string, leaseMs: number): Chores
   const current = (): RunRow => state.runs.get(runId);
   if (isSealed(current().state)) state.tables.due.delete(runId);
   const abort = expire(state, current());
+  if (current().eval && current().approvals.length > 0) answerApprovals(state, current());
 
   const approvals = state.approvals.getAll(current().approvals);
   const expired = approvals.filter(({ expiresAt }) => state.now >= expiresAt);

@@ -46,8 +46,9 @@ export function findClosed(state: TenantState, run: RunRow): RunRow | undefined 
   return state.runs.getAll(run.lineage).find((member) => !isOpen(member.state) || state.now >= deadlineOf(member));
 }
 
-/** Makes sure that the run is tended by this time. */
-export function wake(state: TenantState, runId: string, at: number): void {
+/** Makes sure that the run is tended by this time. An eval's is tended at once, as that is what answers its approvals. */
+export function wake(state: TenantState, runId: string, by: number): void {
+  const at = state.runs.get(runId).eval ? state.now : by;
   const { due } = state.tables;
   if (at < (due.find(runId)?.at ?? Number.POSITIVE_INFINITY)) due.put({ id: runId, at });
 }

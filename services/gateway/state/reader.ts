@@ -38,6 +38,8 @@ export class Reader {
 
     if (table === 'runs') where.push(`item.kind <> 'system'`);
     if (runId) where.push(`item.run_id = ${$(runId)}`);
+    // An eval's are never among the real ones, least of all in an approver's queue.
+    else if (!caller.rootId) where.push(`not ${run}.doc ? 'eval'`);
     if (state && table !== 'effects') where.push(`item.state = ${$(state)}`);
     else if (state) where.push(state === 'UNKNOWN' ? 'item.unresolved' : `item.doc->>'state' = ${$(state)}`);
 

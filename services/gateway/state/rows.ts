@@ -11,6 +11,7 @@ import type { Credential } from '../access/credential.ts';
 import type { AllowanceRow, Wish } from '../approvals/allowances.ts';
 import type { RepeatRow } from '../effects/repeats.ts';
 import type { ErasureRow } from '../erasure/stage.ts';
+import type { EvalRow } from '../evals/required.ts';
 import type { ModelHealth } from '../models/health.ts';
 import type { PlanRow } from '../plans/record.ts';
 
@@ -58,6 +59,10 @@ export interface RunRow {
   sealedAt?: number;
   stopReason?: StopReason;
   outputSeq?: number;
+  /** Set on every run in an eval's tree. A trial's root also has its row in `evals`, and in the end its grade. */
+  eval?: true;
+  recordId?: string;
+  gradeSeq?: number;
   /** Set if it has checks. Only then are its writes, and its descendants', counted. */
   checked?: true;
   writes?: number;
@@ -110,6 +115,8 @@ export interface RunTree {
   circles?: { domains: string[]; named: string[] }[];
   /** How much of its denied calls has been kept. */
   deniedBytes: number;
+  /** In an eval, the recordings that have been used. */
+  played?: number[];
   /** Those that may still be in force. */
   allowances?: string[];
 }
@@ -140,6 +147,7 @@ export interface EffectRow {
   subject?: string;
   /** Keyed hashes of those whom its result is declared to be about. Erasing one of them erases it. */
   mentions?: string[];
+  eval?: true;
   proposedAt: number;
   covenantVersion: number;
   rule?: string;
@@ -166,6 +174,8 @@ export interface Flight {
   leaseEnd: number;
   progress?: Progress;
   holds: Hold[];
+  /** In an eval, the recording that answers it. */
+  played?: number;
   write: boolean;
   idempotent: boolean;
   private: boolean;
@@ -219,6 +229,7 @@ export interface Rows {
   repeats: RepeatRow;
   allowances: AllowanceRow;
   erasures: ErasureRow;
+  evals: EvalRow;
   usage: DayUsage;
   data_keys: { id: string; wrapped: string };
   /** When a run next needs tending, by the run's id, or when other work does, such as a deletion. */

@@ -42,6 +42,7 @@ export class TenantState {
     repeats: new Table(this.#undo),
     allowances: new Table(this.#undo),
     erasures: new Table(this.#undo),
+    evals: new Table(this.#undo),
     usage: new Table(this.#undo),
     data_keys: new Table(this.#undo),
     due: new Table(this.#undo),
@@ -117,7 +118,7 @@ export class TenantState {
     const time = timestampOf(this.now);
     const today = countEvent(this.#usageOn(time), draft.type, storedBytes);
     this.updateHead({ size: seq + 1, time: this.now, today });
-    this.events.push(Object.assign({ seq, time, runSeq: run?.events }, draft));
+    this.events.push(Object.assign({ seq, time, runSeq: run?.events, eval: run?.eval }, draft));
     this.#undo.push(() => this.events.pop());
     return seq;
   }

@@ -11,6 +11,8 @@ import type { Bus } from '#infra/bus/bus';
 import type { MasterKey } from '#infra/keys/master-key';
 import { TenantKey } from '#infra/keys/tenant-key';
 import type { Credential } from '../access/credential.ts';
+import { requirePasses } from '../evals/required.ts';
+import { requiredEvalErrors } from '../evals/validity.ts';
 import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { memoryCatalogs, memoryErrors } from '../memory/catalogs.ts';
 import { wakeIndexing } from '../memory/indexing.ts';
@@ -68,11 +70,12 @@ export class Applier {
 
   async apply(applier: Credential, file: TenantFile): Promise<void> {
     const isOperator = applier.roles.includes('operator');
-    await this.#bringIn(applier, file, isOperator ? 'anywhere' : 'public', (state) => {
-      if (isOperator || canonical(file.extends ?? null) === canonical(configurationOf(state).file.extends ?? null)) {
-        return true;
+    await this.#bringIn(applier, file, isOperator ? 'anywhere' : 'public', (state, next) => {
+      if (!isOperator && canonical(file.extends ?? null) !== canonical(configurationOf(state).file.extends ?? null)) {
+        throw invalid([{ path: ['extends'], message: 'must stay as the operator set it' }]);
       }
-      throw invalid([{ path: ['extends'], message: 'must stay as the operator set it' }]);
+      requirePasses(state, applier.subject, next);
+      return true;
     });
   }
 
@@ -113,6 +116,7 @@ export class Applier {
       ...displacedModels(file, base),
       ...memoryErrors(whole),
       ...definitionErrors(whole),
+      ...requiredEvalErrors(whole),
       ...workflowErrors(whole, declared),
     ]);
     const modules = await this.#needs.modules.holdingFor(file.tenant);
@@ -126,7 +130,7 @@ export class Applier {
     applier: Credential,
     file: TenantFile,
     reach: Reach,
-    mayReplace: (state: TenantState) => boolean,
+    mayReplace: (state: TenantState, next: Configuration) => boolean,
   ): Promise<boolean> {
     const { lanes, masterKey } = this.#needs;
     const { configuration, described } = await this.prepare(file, reach);
@@ -137,7 +141,7 @@ export class Applier {
       if (!state.exists) createTenant(state, key);
       else if (state.head.deleted) {
         throw new Problem('conflict', `The tenant ${file.tenant} was deleted, and its name cannot be used again.`);
-      } else if (!mayReplace(state)) return false;
+      } else if (!mayReplace(state, configuration)) return false;
       applyConfiguration(state, applier.subject, configuration, described);
       if (file.memory?.embedder) wakeIndexing(state);
       return true;

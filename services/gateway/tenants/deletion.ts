@@ -26,6 +26,7 @@ const ERASED = [
   'effects',
   'approvals',
   'meters',
+  'evals',
   'connectors',
   'accounts',
   'trusted_values',

@@ -20,9 +20,9 @@ export function earlierIdsOf(state: TenantState, runId: string): string[] {
   return state.document(earlierSeq, ({ text }): { runIds: string[] } => JSON.parse(text)).runIds;
 }
 
-/** Whether a run is one that people talk to: an agent's, and nobody's child. */
+/** Whether a run is one that people talk to: an agent's, nobody's child, and no eval. */
 export function converses(state: TenantState, run: RunRow): boolean {
-  return run.kind !== 'child' && 'agent' in (briefOf(state, run).commission?.to ?? {});
+  return run.kind !== 'child' && !run.eval && 'agent' in (briefOf(state, run).commission?.to ?? {});
 }
 
 function isFull(state: TenantState, run: RunRow): boolean {
@@ -37,7 +37,9 @@ export function inheritanceOf(state: TenantState, run: RunRow): Partial<Brief> {
 
 export function requireContinuable(state: TenantState, run: RunRow): void {
   if (!converses(state, run)) {
-    throw invalid([{ path: ['continues'], message: "must be a run of one of the tenant's agents, and not a child" }]);
+    throw invalid([
+      { path: ['continues'], message: "must be a run of one of the tenant's agents, and not a child or an eval" },
+    ]);
   }
   if (!isSealed(run.state)) {
     throw new Problem('conflict', `The run is ${run.state}. It can be continued once it has sealed.`);

@@ -42,12 +42,18 @@ function earlierRun(state: TenantState, caller: Caller, { continues, onBehalfOf 
   return run;
 }
 
-export function openHosted(state: TenantState, caller: Caller, opening: Opening, asked: Hosted): void {
+export function openHosted(
+  state: TenantState,
+  caller: Caller,
+  opening: Opening,
+  asked: Hosted,
+  fileSeq = state.head.fileSeq,
+): void {
   const { agent, workflow, input, images, continues } = asked;
   const earlier = earlierRun(state, caller, asked);
   const named = workflow ? { workflow } : agent && { agent };
   const commission: Commission = {
-    fileSeq: state.head.fileSeq,
+    fileSeq,
     to: named || (briefOf(state, earlier as RunRow).commission as Commission).to,
     input,
     images,

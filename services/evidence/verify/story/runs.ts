@@ -14,6 +14,7 @@ export interface Run {
   /** What keeps it from completing: its last verdict, or that its checks have yet to pass. */
   bar: 'refuted' | 'unchecked' | undefined;
   checked: boolean;
+  eval: true | undefined;
   openChildren: number;
   unsettledEffects: number;
 }
@@ -37,7 +38,7 @@ export class Runs {
     return this.#open.size;
   }
 
-  open({ runId, parentId, checked }: EventOf<'run.opened'>): void {
+  open({ runId, parentId, checked, eval: mark }: EventOf<'run.opened'>): void {
     if (this.#open.has(runId) || this.#sealed.has(runId)) throw broken('Terminates', `run ${runId} is opened twice`);
     const parent =
       parentId !== undefined && this.#seesParents ? this.working(parentId, 'a child is opened') : undefined;
@@ -51,6 +52,7 @@ export class Runs {
       stopping: false,
       bar: checked && 'unchecked',
       checked: checked === true,
+      eval: parent ? parent.eval : mark,
       openChildren: 0,
       unsettledEffects: 0,
     };
@@ -67,6 +69,16 @@ export class Runs {
     }
     if (run) run.events++;
     else this.#sealed.set(runId, due + 1);
+  }
+
+  /** Every event in an eval's tree is marked as one, and no other is. */
+  requireMark(runId: string, mark: true | undefined): void {
+    const run = this.#open.get(runId);
+    if (!run || run.eval === mark) return;
+    throw broken(
+      'EvidenceFirst',
+      `run ${runId} is ${run.eval ? '' : 'not '}an eval, and has an event that says otherwise`,
+    );
   }
 
   /** The run, which must not be sealed for an event of this type. */

@@ -38,6 +38,7 @@ export class Story {
     // An event of a later release's type takes a number in its run like any other.
     const { runId, runSeq }: AnyEvent = event;
     if (runId !== undefined && (known || runSeq !== undefined)) this.#runs.count(runId, runSeq);
+    if (known && runId !== undefined) this.#runs.requireMark(runId, event.eval);
     if (known) this.#follow(event);
   }
 

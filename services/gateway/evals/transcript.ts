@@ -1,0 +1,96 @@
+// The calls that a run and its descendants proposed, from the ledger and its payloads.
+import type { ReplyOf } from '#contracts/bus';
+import { evalLimits } from '#contracts/evals';
+import type { EvidenceEvent } from '#contracts/events';
+import type { JsonObject } from '#contracts/json';
+import { limits } from '#contracts/limits';
+import { Problem } from '#contracts/problems';
+import type { Caller } from '../access/credential.ts';
+import { type Answer, decodeAnswer } from '../effects/outcome-payload.ts';
+import type { Parts } from '../parts.ts';
+
+const PAGE_EVENTS = 5000;
+
+export interface PastCall {
+  seq: number;
+  tool: string;
+  /** Not read for a model's call. */
+  args?: JsonObject;
+  answer?: Answer;
+  /** A rule asked for a person. */
+  asked?: boolean;
+  sent?: boolean;
+  /** By the gate itself, and not by a person. */
+  denied?: boolean;
+  state?: 'SUCCEEDED' | 'FAILED' | 'UNKNOWN';
+  outcomeSeq?: number;
+  /** A check made it. */
+  forCheck: boolean;
+}
+
+type Needs = Pick<Parts, 'bus' | 'db' | 'reader'>;
+
+function changeBy(event: EvidenceEvent): Partial<PastCall> {
+  if (event.type === 'effect.parked') return { asked: true };
+  if (event.type === 'effect.admitted') return { sent: true, ...(event.allowanceId && { asked: true }) };
+  if (event.type === 'effect.denied') return { denied: event.control !== 5 };
+  return event.type === 'effect.settled' ? { state: event.state, outcomeSeq: event.seq } : {};
+}
+
+async function* eventsOf({ bus }: Needs, tenant: string, runId: string): AsyncGenerator<EvidenceEvent> {
+  for (let start: number | undefined = 0; start !== undefined; ) {
+    const { entries }: ReplyOf<'evidence.events'> = await bus.call('evidence.events', {
+      tenant,
+      filter: { runId },
+      start,
+      limit: PAGE_EVENTS,
+    });
+    for (const { line } of entries) yield JSON.parse(line);
+    const last: number | undefined = entries[PAGE_EVENTS - 1]?.seq;
+    start = last && last + 1;
+  }
+}
+
+async function readPayloads({ reader }: Needs, caller: Caller, calls: PastCall[]): Promise<void> {
+  const seqs = calls.flatMap(({ seq, outcomeSeq }) => [seq, outcomeSeq]);
+  let [at, characters] = [0, 0];
+  for await (const payload of reader.payloads(caller, seqs)) {
+    const call = calls[at >> 1] as PastCall;
+    characters += payload?.text.length ?? 0;
+    if (characters > limits.queuedBytesPerTenant)
+      throw new Problem('too_large', "The run's calls are too large to read.");
+    if (at++ % 2 === 0) call.args = payload && JSON.parse(payload.text).args;
+    else call.answer = payload && decodeAnswer(payload.text);
+  }
+}
+
+export function isModelCall({ tool }: PastCall): boolean {
+  return tool.startsWith('model.');
+}
+
+/** In the order in which they were proposed. */
+export async function transcriptOf(needs: Needs, caller: Caller, rootId: string): Promise<PastCall[]> {
+  const { tenant } = caller;
+  const runs = await needs.db.query<{ id: string; kind: string }>(
+    tenant,
+    'select id, kind from gateway.runs where root_id = $1',
+    [rootId],
+  );
+  const byEffect = new Map<string | number, PastCall>();
+  for (const { id, kind } of runs) {
+    for await (const event of eventsOf(needs, tenant, id)) {
+      if (!event.type.startsWith('effect.')) continue;
+      const { seq, tool, effectId = seq } = event as { seq: number; tool: string; effectId?: string };
+      byEffect.set(effectId, { seq, tool, forCheck: kind === 'system', ...byEffect.get(effectId), ...changeBy(event) });
+      if (byEffect.size > evalLimits.calls)
+        throw new Problem('too_large', `The run has over ${evalLimits.calls} calls.`);
+    }
+  }
+  const calls = [...byEffect.values()].sort((one, other) => one.seq - other.seq);
+  await readPayloads(
+    needs,
+    caller,
+    calls.filter((call) => !isModelCall(call)),
+  );
+  return calls;
+}
