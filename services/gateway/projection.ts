@@ -218,7 +218,9 @@ export function projectApproval(
 
 /** Connectors may hold addresses and headers that are only for those who can change them. */
 export function projectTenantFile({ roles }: Caller, file: TenantFile): TenantFile {
-  return roles.includes('admin') || roles.includes('operator') ? file : { ...file, connectors: undefined };
+  return roles.includes('admin') || roles.includes('operator')
+    ? file
+    : { ...file, connectors: undefined, models: undefined };
 }
 
 /** For a viewer who reaches the event's run. */
