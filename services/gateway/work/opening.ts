@@ -1,7 +1,7 @@
 // A person or a backend opens a hosted run: a new one, or the next of a conversation.
 import type { InputOf } from '#contracts/operations';
 import { invalid, notFound, Problem } from '#contracts/problems';
-import { type Caller, reaches } from '../access/credential.ts';
+import { type Caller, owns } from '../access/credential.ts';
 import { briefOf } from '../runs/brief.ts';
 import { type Opening, openRun } from '../runs/open.ts';
 import { raiseLabels } from '../runs/tree.ts';
@@ -33,7 +33,7 @@ export function isHosted({ request, agent, workflow, input, images, continues }:
 function earlierRun(state: TenantState, caller: Caller, { continues, onBehalfOf }: Hosted): RunRow | undefined {
   if (continues === undefined) return undefined;
   const run = state.runs.find(continues);
-  if (!run || !reaches(caller, run)) throw notFound(`run ${continues}`);
+  if (!run || !owns(caller, run)) throw notFound(`run ${continues}`);
   // The new run inherits a context and rules that only their author may keep or change.
   if (run.opener !== caller.subject || run.owner !== (onBehalfOf ?? run.owner)) {
     throw new Problem('forbidden', 'A conversation is continued by whoever opened it, for the same owner.');
