@@ -1,10 +1,12 @@
 // `npm run bench [SUITE...]`: governed effects with every guarantee on and default settings. See docs/performance.md.
+
 import { writeFile } from 'node:fs/promises';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Arena } from './arena.ts';
 import { linesOf, type Suite } from './report.ts';
 import { agentdojo } from './suites/agentdojo.ts';
+import { agents } from './suites/agents.ts';
 import { baselines, variety } from './suites/baselines.ts';
 import { endurance, idle } from './suites/endurance.ts';
 import { mcp, tools } from './suites/mcp.ts';
@@ -15,6 +17,7 @@ import { sizing } from './suites/sizing.ts';
 
 const suites: Record<string, Suite> = {
   agentdojo,
+  agents,
   baselines,
   variety,
   mcp,
