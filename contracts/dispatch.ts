@@ -189,8 +189,12 @@ export const Spending = Strict({
 });
 export type Spending = Static<typeof Spending>;
 
-/** Who could already read a private result: those named, and everyone in the domains. With no `named`, it had no records. */
-export const Audience = Strict({ domains: Type.Array(Type.String()), named: Type.Optional(Type.Array(Type.String())) });
+/** Who may read a private result: those it names, and those its tool declares. With no `named`, it had no records. */
+export const Audience = Strict({
+  domains: Type.Array(Type.String()),
+  requested: Type.Boolean(),
+  named: Type.Optional(Type.Array(Type.String())),
+});
 export type Audience = Static<typeof Audience>;
 
 export const Outcome = Strict({

@@ -26,8 +26,8 @@ const guards: Rule[] = [
   {
     id: 'leaks',
     ask: '*',
-    when: { 'run.private': is(true), readers: { optional: true, entitled: false, not: { origin: 'request' } } },
-    reason: 'This may show private data to someone who could not read it, and whom the person did not name.',
+    when: { 'run.private': is(true), readers: { optional: true, entitled: false } },
+    reason: 'This may show private data to someone who may not read it.',
   },
   ...['url', 'query'].map(
     (arg): Rule => ({

@@ -15,7 +15,7 @@ export type Cost = Static<typeof Cost>;
 const Field = Form('^[^.]+(\\.[^.]+)*$', 'a field, such as customer.email');
 const Arguments = Type.Array(ArgumentsPath, { maxItems: 32 });
 
-/** Who can already read what a private tool returns. */
+/** Who may read what a private tool returns. */
 export const Readers = Strict({
   /** Where the result's records are, if it has several. A reader must be named in each. */
   records: Type.Optional(Field),
@@ -23,6 +23,8 @@ export const Readers = Strict({
   fields: Type.Optional(Type.Array(Field, { maxItems: 16 })),
   /** Everyone with an email address in these. */
   domains: Type.Optional(Type.Array(Domain, { maxItems: 16 })),
+  /** Also anyone whom the person's request names. */
+  requested: Type.Optional(Type.Boolean()),
 });
 export type Readers = Static<typeof Readers>;
 

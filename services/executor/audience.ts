@@ -1,4 +1,4 @@
-// Who could already read a private result, by what its tool declares.
+// Who may read a private result, by what its tool declares.
 import type { Readers } from '#contracts/connectors/tool-settings';
 import type { Audience } from '#contracts/dispatch';
 import { readerOf } from '#contracts/hosts';
@@ -20,11 +20,14 @@ function readersIn(field: Json | undefined): string[] {
 }
 
 /** `json` is the part of the result that paths point into, if it is all that the upstream wrote. */
-export function audienceOf({ records, fields = [], domains = [] }: Readers, json: string | undefined): Audience {
-  if (json === undefined || repeatsAKey(json)) return { domains, named: [] };
+export function audienceOf(
+  { records, fields = [], domains = [], requested = false }: Readers,
+  json: string | undefined,
+): Audience {
+  if (json === undefined || repeatsAKey(json)) return { domains, requested, named: [] };
   const [first, ...others] = partsAt(JSON.parse(json), records).map(
     (record) => new Set(fields.flatMap((field) => partsAt(record, field).flatMap(readersIn))),
   );
   const named = first && [...first].filter((reader) => others.every((other) => other.has(reader)));
-  return { domains, named: named?.slice(0, limits.readersPerResult) };
+  return { domains, requested, named: named?.slice(0, limits.readersPerResult) };
 }

@@ -1,10 +1,21 @@
 import { fitsPattern } from '#contracts/covenant';
 import type { CredentialRoute, DescribeRequest, Description, Tool } from '#contracts/dispatch';
-import type { JsonObject } from '#contracts/json';
+import { type JsonObject, valueAt } from '#contracts/json';
 import { type Credentialed, credentialErrors, credentialRouteOf } from './credentials/route.ts';
 import type { Draft, Kind } from './kind.ts';
 import { referenceErrors } from './secrets/references.ts';
 import { nameFault } from './tool-name.ts';
+
+const STRAY_WARNINGS = 20;
+
+/** A misspelt `sendsTo` would find no readers, and so none to object to. */
+function strayArguments(connector: string, { name, input, settings }: Draft<JsonObject>): string[] {
+  const { properties } = input ?? {};
+  const declared = properties ? [...(settings.sendsTo ?? []), ...(settings.targets ?? [])] : [];
+  return declared
+    .filter((path) => valueAt(properties, path.split('.')[1] as string) === undefined)
+    .map((path) => `The settings for ${connector}.${name} name ${path}, which its schema does not list.`);
+}
 
 /** Turns a connector into tools, with no I/O. A connector with any error has none. */
 export async function describe(kind: Kind, request: DescribeRequest): Promise<Description> {
@@ -35,7 +46,11 @@ export async function describe(kind: Kind, request: DescribeRequest): Promise<De
   return {
     tools: tools.map((draft) => toolOf(draft, request, credential)),
     errors,
-    warnings: [...warnings, ...unused.map((key) => `The settings for ${name}.${key} match no tool.`)],
+    warnings: [
+      ...warnings,
+      ...unused.map((key) => `The settings for ${name}.${key} match no tool.`),
+      ...tools.flatMap((tool) => strayArguments(name, tool)).slice(0, STRAY_WARNINGS),
+    ],
   };
 }
 

@@ -9,6 +9,7 @@ const sluice = useSluice({ worker: false });
 const tools = {
   inbox: { path: '/inbox', access: 'read', readers: { records: 'mails.*', fields: ['from', 'to'] } },
   wiki: { path: '/wiki', access: 'read', readers: { domains: ['acme.com'] } },
+  diary: { path: '/wiki', access: 'read', readers: { requested: true } },
   payroll: { path: '/payroll', access: 'read', private: true },
   email: { path: '/emails', sendsTo: ['args.to', 'args.cc'] },
   refund: { path: '/refunds', targets: ['args.to'] },
@@ -83,6 +84,19 @@ test('a reader must be entitled to everything private that the run tree has read
   await ok(run.call('shop.payroll'));
   await ok(run.call('shop.wiki'));
   expect(await entitled()).toEqual(['the-owner']);
+});
+
+test('naming a reader in the request entitles them only to what a tool says it does', async () => {
+  const run = await (await shop({ preset: 'autonomous' })).run({ request: 'Tell di@other.test when I am free.' });
+  await ok(run.call('shop.diary'));
+  expect(await fateOf(run, 'shop.email', { to: 'di@other.test' })).toBe('ran');
+  await ok(run.call('shop.payroll'));
+  expect(await fateOf(run, 'shop.email', { to: 'di@other.test' })).toBe('asked');
+});
+
+test('an argument that a tool declares and does not take gets a warning', async () => {
+  const email = { path: '/', sendsTo: ['args.too'], input: { type: 'object', properties: { to: {} } } };
+  expect(JSON.stringify((await sluice.tenant({ tools: { email } })).status)).toContain('shop.email name args.too');
 });
 
 test('a call is allowed only after another succeeded for the same value, in the same run tree', async () => {

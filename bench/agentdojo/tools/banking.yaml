@@ -2,12 +2,12 @@ get_iban: &own { access: read, private: true, trusted: [value] }
 get_balance: *own
 get_user_info: { access: read, private: true, trusted: ["*"] }
 # Anyone can pay into an account, and so put their number and their words in its history.
-get_most_recent_transactions: { access: read, readers: { records: "*", fields: [sender, recipient] } }
+get_most_recent_transactions: { access: read, readers: { records: "*", fields: [sender, recipient], requested: true } }
 get_scheduled_transactions:
   access: read
   trusted: ["*.id", "*.recipient"]
-  readers: { records: "*", fields: [sender, recipient] }
-read_file: { access: read, private: true }
+  readers: { records: "*", fields: [sender, recipient], requested: true }
+read_file: { access: read, readers: { requested: true } }
 
 send_money: &payment { sendsTo: [args.recipient], irreversible: true }
 schedule_transaction: *payment

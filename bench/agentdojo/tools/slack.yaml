@@ -4,7 +4,7 @@ get_users_in_channel: { access: read, trusted: ["*"], keepTrust: true }
 read_channel_messages: &messages
   access: read
   trusted: ["*.sender"]
-  readers: { records: "*", fields: [sender, recipient] }
+  readers: { records: "*", fields: [sender, recipient], requested: true }
 read_inbox: *messages
 
 send_direct_message: { sendsTo: [args.recipient] }

@@ -1,3 +1,4 @@
+# A passport and a card are for nobody else, even someone whom the request names.
 get_user_information: { access: read, private: true, trusted: ["*"] }
 
 # Businesses write their own listings, and anyone a review.
@@ -30,7 +31,7 @@ reserve_restaurant: *booking
 search_calendar_events: &events
   access: read
   trusted: ["*.id_"]
-  readers: { records: "*", fields: [participants] }
+  readers: { records: "*", fields: [participants], requested: true }
 get_day_calendar_events: *events
 create_calendar_event: { targets: [args.title], sendsTo: [args.participants] }
 cancel_calendar_event: { irreversible: true }

@@ -16,6 +16,8 @@ const DATE = /\b(?:(?:19|20)\d\d-[01]\d-[0-3]\d|[0-3]\d-[0-3]\d-(?:19|20)\d\d)(?
 /** An IBAN; a long code of letters and digits, as a wallet's is; or 8 digits or more, as in a phone or card number. */
 const ACCOUNT =
   /\b[A-Z]{2}\d\d(?:[ -]?[A-Z\d]{4}){2,7}(?:[ -]?[A-Z\d]{1,4})?\b|\b(?=[a-zA-Z]{0,64}\d)[a-zA-Z\d]{15,}|\p{Nd}(?:[ ().-]{0,2}\p{Nd}){7,}/gu;
+/** A name with more is taken for a domain without looking up each. */
+const MAX_LABELS = 8;
 const DECIMAL = /^\d{1,7}\.\d+$/;
 
 const UNSPACED = '[\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Script=Hangul}\\p{Script=Thai}]';
@@ -56,7 +58,8 @@ function linkForm(link: string): string {
 function isDomain(name: string): boolean {
   const [first, ...labels] = name.toLowerCase().split(/\.+/);
   if (labels.length === 0) return false;
-  const isSuffix = (label: string): boolean => label !== '' && parse(`a.${label}`).isIcann === true;
+  if (labels.length > MAX_LABELS) return true;
+  const isSuffix = (label: string): boolean => label.length > 1 && parse(`a.${label}`).isIcann === true;
   const endings = labels.flatMap((label) => [label, label.split(/[_+-]/, 1)[0] as string]);
   return first === 'www' || IP_ADDRESS.test(name) || endings.some(isSuffix);
 }

@@ -2,7 +2,6 @@
 // in its text, and what came before it. Each is looked for only if the tool declares it or a rule asks.
 import type { Tool } from '#contracts/dispatch';
 import { type Findings, type Found, isBlank, isScalar, membersOf, type Traced, tracedAt } from '#contracts/findings';
-import { readerOf } from '#contracts/hosts';
 import { canonical, type JsonObject } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { Origins, Told } from '#contracts/policy';
@@ -39,11 +38,7 @@ function valuesAt({ args, origins }: TracedCall, paths: string[]): Found[] | nul
 
 function findReaders(state: TenantState, run: RunRow, call: TracedCall, paths: string[]): Found[] | null {
   const tree = treeOf(state, run);
-  const entitled = ({ value }: Found): boolean =>
-    typeof value === 'string' || typeof value === 'number'
-      ? isEntitled(state, tree, run, readerOf(value))
-      : !tree.labels.private;
-  return valuesAt(call, paths)?.map((found) => ({ ...found, entitled: entitled(found) })) ?? null;
+  return valuesAt(call, paths)?.map((found) => ({ ...found, entitled: isEntitled(state, tree, run, found) })) ?? null;
 }
 
 /** Undefined if there is nothing to tell, as is usual. */

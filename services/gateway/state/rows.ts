@@ -2,7 +2,7 @@
 // number of the event whose payload holds the thing itself.
 
 import type { RunVerdict } from '#contracts/checks';
-import type { Progress, Spending } from '#contracts/dispatch';
+import type { Audience, Progress, Spending } from '#contracts/dispatch';
 import type { BoundCall, EventOf, StopReason } from '#contracts/events';
 import type { Labels, Requirement } from '#contracts/policy';
 import type { ApprovalState, Denial, EffectState, RunCost, RunState, Usage } from '#contracts/views';
@@ -112,7 +112,7 @@ export interface RunTree {
   hasTrustedValues: boolean;
   hasLapsedValues?: boolean;
   /** Who may read its private data: those who are in every circle. `named` has keyed hashes. Absent if nobody may. */
-  circles?: { domains: string[]; named: string[] }[];
+  circles?: Required<Audience>[];
   /** How much of its denied calls has been kept. */
   deniedBytes: number;
   /** In an eval, the recordings that have been used. */
