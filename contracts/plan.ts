@@ -111,8 +111,8 @@ export const StepView = Strict({
   /** The steps that must end before it begins: the edges of the graph. */
   waitsFor: Type.Array(Name),
   state: StepState,
-  /** Some of it was done, or may have been. A later revision that has the same step does not do it again. */
-  acted: Type.Boolean(),
+  /** It acted, or a step that acted waited for it. A later revision that has the same step does not do it again. */
+  kept: Type.Boolean(),
   effectIds: Type.Array(Id),
   runIds: Type.Array(Id),
   /** Why it did not succeed. This may quote an upstream. */

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { launch } from '../../host/all-in-one.ts';
+import { startCognition } from '../../services/cognition/index.ts';
 import { openHosted, runHosted } from '../cognition/support.ts';
 import { ok } from '../support/api.ts';
 import { useProvider } from '../support/providers/use.ts';
@@ -113,6 +115,35 @@ describe('the gate', () => {
     return { ...run, step, work };
   }
   const outsidePlan = { control: 6, rule: 'plan' };
+
+  test('gives a misled worker only its model before there is a plan, and only the planned child after', async () => {
+    const { tenant } = await planning([[]], { agent: { agents: ['support'] } });
+    const handing = { to: { agent: 'support' }, request: 'Help.' };
+    const got = {};
+    async function perform(work) {
+      const params = { runId: work.runId };
+      const finish = () => work.operate('finishRun', { params, body: {} });
+      if (work.request === 'Help.') return finish();
+      got.read = await work.call('a', 'shop.order', {});
+      got.model = await work.call('b', 'model.generate', { model: 'main', prompt: 'Hi' });
+      got.early = await work.delegate('c', handing);
+      const steps = [{ id: 'help', agent: 'support', request: 'Help.', tools: [] }];
+      await work.operate('submitPlan', { params, body: { plan: { steps } } });
+      const [{ key }] = (await work.operate('openStep', { params: { ...params, step: 'help' } })).calls;
+      got.wider = await work.delegate(key, handing);
+      await finish();
+    }
+    await sluice.stop('cognition');
+    const worker = await launch(sluice.platform, 'cognition', (ground) => startCognition(ground, { perform }));
+    await runHosted(tenant, job).finally(worker.stop);
+    const unnamed = { state: 'DENIED', reason: expect.stringContaining('No open step') };
+    expect(got).toMatchObject({
+      read: { control: 6, reason: expect.stringContaining('only its model') },
+      model: { state: 'SUCCEEDED' },
+      early: unnamed,
+      wider: unnamed,
+    });
+  });
 
   test('admits only the calls of open steps, as they were filled in, and each once', async () => {
     const tenant = await shop();

@@ -1,7 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { approvedSetHash } from '../../clients/sdk/hashes.ts';
 import { hostedRun, openHosted } from '../cognition/support.ts';
 import { ok } from '../support/api.ts';
+import { httpUpstream } from '../support/mcp-upstream.ts';
 import { useProvider } from '../support/providers/use.ts';
 import { useSluice } from '../support/sluice.ts';
 
@@ -69,10 +70,13 @@ describe('steps', () => {
           { after: ['small'] },
         ),
       ],
-      output: { amounts: from('lines.*.body.amount'), small: { $from: 'small.body', default: 'none' } },
+      output: {
+        amounts: from('lines.*.body.amount'),
+        small: { $from: 'small.body', default: from('order.body.total') },
+      },
     });
     const run = await tenant.start({ orderId: '1', floor: 100 });
-    expect((await run.sealed()).output).toEqual({ amounts: [5, 7], small: 'none' });
+    expect((await run.sealed()).output).toEqual({ amounts: [5, 7], small: 120 });
     expect(await run.states()).toMatchObject({ small: 'SKIPPED', usesSmall: 'BLOCKED', last: 'SUCCEEDED' });
     expect(tenant.sent('/emails')).toEqual([{ text: '2 of 120', raw: '{{x}}' }]);
   });
@@ -87,6 +91,23 @@ describe('steps', () => {
     expect(await ordered.effects()).toHaveLength(1);
     release();
     for (const run of [ordered, atOnce]) expect((await run.sealed()).state).toBe('COMPLETED');
+  });
+
+  test('a worker that is replaced in the middle of every call repeats none', async () => {
+    const steps = [
+      order,
+      email('a', { of: from('order.status') }),
+      email('b', {}),
+      refund('c', {}, { after: ['a', 'b'] }),
+    ];
+    const tenant = await shop({ steps });
+    let restarts = Promise.resolve();
+    tenant.upstream.answer = () => {
+      restarts = restarts.then(() => sluice.restart('cognition'));
+      return restarts;
+    };
+    expect((await tenant.finish()).state).toBe('COMPLETED');
+    expect(tenant.upstream.calls.map(({ path }) => path).sort()).toEqual(['/emails', '/emails', '/orders', '/refunds']);
   });
 
   test('a failure stops the plan, unless the step lets it go on', async () => {
@@ -194,6 +215,25 @@ describe('origins', () => {
 
     tenant.upstream.answer = () => ({ raw: `{"note":"","customer":{"email":"a"},"customer":{"email":"${ANA}"}}` });
     expect(await originsIn(await tenant.start())).toMatchObject({ field: 'untrusted' });
+  });
+
+  test("reach into an MCP tool's data, whether it is structured or text", async () => {
+    const server = await httpUpstream({ tools: [{ name: 'reply', inputSchema: { type: 'object' } }] });
+    onTestFinished(server.close);
+    const crm = { ...server.connector, tools: { reply: { access: 'read', trusted: ['customer.email'] } } };
+    const reply = (id, result) => ({ id, tool: 'crm.reply', args: { result } });
+    const steps = [
+      reply('data', { content: [], structuredContent: ORDER }),
+      reply('text', { content: [{ type: 'text', text: { $literal: JSON.stringify(ORDER) } }] }),
+      refund('refund', {
+        a: from('data.body.customer.email'),
+        b: from('text.body.customer.email'),
+        c: from('text.body.note'),
+      }),
+    ];
+    const tenant = await shop({ steps }, { rules: asking, connectors: { crm } });
+    const [call] = (await (await tenant.start()).approval()).calls;
+    expect(call).toMatchObject({ args: { a: ANA, b: ANA }, origins: { a: 'trusted', b: 'trusted', c: 'untrusted' } });
   });
 
   test("pass into a child workflow's input", async () => {

@@ -10,11 +10,18 @@ import { citesOf, failureOf, runSteps } from './runner.ts';
 /** Of the runs that this one continues. */
 const EARLIER = { runs: 10, tokens: 300 };
 
-/** Those that acted, and whatever they wait for, so that the next plan still holds together. */
+/** Each comes after those that it waits for, since the next plan may run in order. */
 function keptOf({ plan: written, steps }: PlanView): Situation['kept'] {
-  const kept = new Set(steps.filter(({ acted }) => acted).map(({ id }) => id));
-  for (const id of kept) for (const before of steps.find((step) => step.id === id)?.waitsFor ?? []) kept.add(before);
-  return steps.flatMap(({ id, state }, at) => (kept.has(id) ? { step: written?.steps[at] as PlanStep, state } : []));
+  const kept = new Map<string, Situation['kept'][number]>();
+  const keep = (id: string): void => {
+    const at = steps.findIndex((step) => step.id === id && step.kept);
+    const view = steps[at];
+    if (!view || kept.has(id)) return;
+    view.waitsFor.forEach(keep);
+    kept.set(id, { step: written?.steps[at] as PlanStep, state: view.state });
+  };
+  for (const { id } of steps) keep(id);
+  return [...kept.values()];
 }
 
 export const runPlanMode: Mode = async function* (work) {

@@ -14,9 +14,9 @@ import {
   type Accepted,
   acceptedOf,
   isSame,
+  keptOf,
   type PlannedRun,
   type PlanRow,
-  placesOf,
   type StepRow,
   updatePlan,
 } from './record.ts';
@@ -35,9 +35,9 @@ function inputSourcesOf(state: TenantState, run: RunRow): Sources {
 
 function accept(state: TenantState, run: RunRow, actor: string, written: Omit<Accepted, 'inputSources'>): void {
   const before = run.plan ?? NO_PLAN;
-  const earlier = before.seq === undefined ? [] : placesOf(state, run as PlannedRun);
+  const earlier = before.seq === undefined ? [] : keptOf(state, run as PlannedRun);
   const steps = written.plan.steps.map(
-    (step): StepRow => earlier.find((was) => was.row.acted && isSame(was.step, step))?.row ?? { state: 'PENDING' },
+    (step): StepRow => earlier.find((was) => isSame(was.step, step))?.row ?? { state: 'PENDING' },
   );
   const payload = newPayload(canonical({ ...written, inputSources: inputSourcesOf(state, run) }));
   const revision = before.revision + 1;

@@ -39,13 +39,15 @@ export async function draftCalls(
   const tests = withCondition ? usesOfCondition(step) : [];
   const scope = await scopeFor(reader, caller, run.id, [...usesOfCalls(step), ...tests]);
   const testsItems = tests.some((use) => rootOf(use) === 'item');
-  if (withCondition && !testsItems && !(await holds(decide, step, scope))) return 'skipped';
+  const room = { ...scope.room };
+  const isWanted = (within: Scope): Promise<boolean> => holds(decide, step, { ...within, room });
+  if (withCondition && !testsItems && !(await isWanted(scope))) return 'skipped';
 
   const items = step.each === undefined ? [undefined] : itemsOf(step.each, scope);
   const { maxItems = planLimits.defaultItems } = step;
   if (items.length > maxItems) throw new StepFault(`It has ${items.length} items, and its maxItems is ${maxItems}.`);
   const scopes = items.map((item): Scope => ({ ...scope, roots: new Map(scope.roots).set('item', item) }));
-  const wanted = await Promise.all(scopes.map((each) => !testsItems || holds(decide, step, each)));
+  const wanted = await Promise.all(scopes.map((each) => !testsItems || isWanted(each)));
 
   let bytes = 0;
   return scopes.flatMap((each, at) => {

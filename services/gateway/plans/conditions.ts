@@ -33,7 +33,7 @@ export async function holds(decide: Outside['decide'], step: PlanStep, scope: Sc
     const found = lookUp(scope, reference);
     if (!found) continue;
     // No operator reads into an object.
-    const value = found.json.startsWith('{') ? {} : parseExactly(found, reference);
+    const value = found.json.startsWith('{') ? {} : parseExactly(scope, found, reference);
     args[nameOf(reference)] = value;
     origins[nameOf(reference)] = withTraced(sourcesOf(value, found.trust), 'untrusted');
   }

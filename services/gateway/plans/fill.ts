@@ -5,7 +5,7 @@ import { limits } from '#contracts/limits';
 import type { Origins } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
 import { parseStrictJson } from '#contracts/strict-json';
-import { PLACEHOLDER } from './references.ts';
+import { isLiteral, PLACEHOLDER } from './references.ts';
 import { mapMembers, type Source, type Sources, StepFault, sourcesOf, trustOf, Value } from './value.ts';
 
 export interface Filled {
@@ -38,7 +38,8 @@ function spend({ room }: Scope, length: number): void {
   if (room.left < 0) throw new StepFault(`Filled in, it is over the limit of ${limits.argumentBytes} bytes.`);
 }
 
-export function parseExactly({ json }: Value, reference: string): Json {
+export function parseExactly(scope: Scope, { json }: Value, reference: string): Json {
+  spend(scope, json.length);
   try {
     return parseStrictJson(json);
   } catch (error) {
@@ -55,7 +56,10 @@ function fillText(template: string, scope: Scope): Filled {
     spend(scope, json.length);
     return [{ text: json.startsWith('"') ? JSON.parse(json) : json, source }];
   });
-  const value = parts.map(({ text }) => text).join('');
+  const value = parts
+    .map(({ text }) => text)
+    .join('')
+    .toWellFormed();
   if (parts.length < 2) return { value, sources: parts[0]?.source ?? scope.literal };
   const isSound = parts.every(({ source }) => source === 'trusted' || source === 'request');
   return { value, sources: isSound ? 'trusted' : 'untrusted' };
@@ -66,14 +70,12 @@ export function fill(template: Json, scope: Scope): Filled {
   if (typeof template !== 'object' || template === null) return { value: template, sources: scope.literal };
   if (isObject(template) && '$from' in template) {
     const reference = template.$from as string;
-    if ('default' in template && !lookUp(scope, reference))
-      return { value: template.default as Json, sources: scope.literal };
+    if ('default' in template && !lookUp(scope, reference)) return fill(template.default as Json, scope);
     const found = take(scope, reference);
-    spend(scope, found.json.length);
-    const value = parseExactly(found, reference);
+    const value = parseExactly(scope, found, reference);
     return { value, sources: sourcesOf(value, found.trust) };
   }
-  if (isObject(template) && '$literal' in template) return { value: template.$literal as Json, sources: scope.literal };
+  if (isLiteral(template)) return { value: template.$literal, sources: scope.literal };
   const members = mapMembers(template, (member) => fill(member, scope));
   return { value: mapMembers(members, ({ value }) => value), sources: mapMembers(members, ({ sources }) => sources) };
 }

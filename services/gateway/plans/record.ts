@@ -5,6 +5,7 @@ import type { Origins } from '#contracts/policy';
 import { notFound } from '#contracts/problems';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { waitsOf } from './references.ts';
 import type { Sources } from './value.ts';
 
 export interface PlanRow {
@@ -26,6 +27,7 @@ export interface PlanRow {
 
 export interface StepRow {
   state: 'PENDING' | 'RUNNING' | StepEnding;
+  /** Some of it was done, or may have been. */
   acted?: true;
   openedSeq?: number;
   closedSeq?: number;
@@ -100,6 +102,17 @@ export function callsOf(state: TenantState, { openedSeq }: StepRow): PlannedCall
 
 export function closingOf(state: TenantState, { closedSeq }: StepRow): Closing {
   return closedSeq === undefined ? {} : state.document(closedSeq, ({ text }) => JSON.parse(text));
+}
+
+/** The steps that acted, and all that they waited for. A later plan that has them does not do them again. */
+export function keptOf(state: TenantState, run: PlannedRun): Place[] {
+  const places = placesOf(state, run);
+  const kept = new Set(places.filter(({ row }) => row.acted));
+  for (const { index } of kept) {
+    const waits = waitsOf(acceptedOf(state, run).plan, index);
+    for (const place of places) if (waits.includes(place.step.id) && hasEnded(place.row)) kept.add(place);
+  }
+  return [...kept];
 }
 
 export function hasEnded({ state }: StepRow): boolean {

@@ -19,13 +19,18 @@ export interface Use {
   written?: JsonObject;
 }
 
+export function isLiteral(value: Json): value is { $literal: Json } {
+  return isObject(value) && Object.keys(value).join() === '$literal';
+}
+
 export function* usesIn(value: Json | undefined, path: Path = []): Generator<Use> {
   if (typeof value === 'string') {
     for (const [at, part] of value.split(PLACEHOLDER).entries()) if (at % 2) yield { reference: part.trim(), path };
   } else if (isObject(value) && '$from' in value) {
     const reference = typeof value.$from === 'string' ? value.$from : '';
     yield { reference, path, optional: 'default' in value, written: value };
-  } else if (typeof value === 'object' && value !== null && !('$literal' in value)) {
+    for (const use of usesIn(value.default, [...path, 'default'])) yield { ...use, optional: true };
+  } else if (typeof value === 'object' && value !== null && !isLiteral(value)) {
     for (const [key, member] of Object.entries(value)) yield* usesIn(member, [...path, key]);
   }
 }

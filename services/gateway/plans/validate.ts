@@ -5,7 +5,7 @@ import { canonical, type JsonObject } from '#contracts/json';
 import { isObject } from '#contracts/json-text';
 import { kindOf, type PlanStep, planLimits, Reference, type StepKind, stepKinds, type Workflow } from '#contracts/plan';
 import type { FieldError, Path } from '#contracts/problems';
-import { compileToolSchema, quickCheckOf } from '#infra/tool-schema';
+import { compilesQuickly, compileToolSchema, quickCheckOf } from '#infra/tool-schema';
 import { RESERVED, rootOf, stepOf, type Use, usesIn, usesOfCalls, usesOfCondition, waitsOf } from './references.ts';
 
 export const QUICK_CHECK_MS = 50;
@@ -35,6 +35,7 @@ type Errors = Generator<FieldError>;
 
 function* schemaErrors(schema: JsonObject | undefined, path: Path): Errors {
   try {
+    if (schema && !compilesQuickly(schema)) throw new Error('it is too large');
     if (schema) compileToolSchema(schema, true);
   } catch (error) {
     yield { path, message: `is not a sound JSON Schema: ${(error as Error).message}` };

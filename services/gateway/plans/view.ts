@@ -4,10 +4,20 @@ import { seesResults } from '../projection.ts';
 import { isSealed } from '../runs/kernel.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { toolOf } from './permits.ts';
-import { acceptedOf, callsOf, closingOf, hasEnded, type Place, placesOf, plannedRun, stateOf } from './record.ts';
+import {
+  acceptedOf,
+  callsOf,
+  closingOf,
+  hasEnded,
+  keptOf,
+  type Place,
+  placesOf,
+  plannedRun,
+  stateOf,
+} from './record.ts';
 import { waitsOf } from './references.ts';
 
-function viewStep(state: TenantState, viewer: Caller, { run, index, step, row }: Place): StepView {
+function viewStep(state: TenantState, viewer: Caller, { run, index, step, row }: Place, kept: Place[]): StepView {
   const ids = callsOf(state, row).map(({ id }) => id);
   const effects = state.effects.findAll(toolOf(step) ? ids : []).filter((effect) => effect !== undefined);
   const children = state.runs.findAll(step.agent || step.workflow ? ids : []).filter((child) => child !== undefined);
@@ -21,7 +31,7 @@ function viewStep(state: TenantState, viewer: Caller, { run, index, step, row }:
     description: step.description,
     waitsFor: waitsOf(acceptedOf(state, run).plan, index),
     state: cutShort || (waits ? 'AWAITING_APPROVAL' : row.state),
-    acted: row.acted ?? false,
+    kept: kept.some((place) => place.index === index),
     effectIds: effects.map(({ id }) => id),
     runIds: children.map(({ id }) => id),
     fault: cutShort ? 'Its run ended first.' : seesResults(viewer, run) ? closingOf(state, row).fault : undefined,
@@ -32,6 +42,7 @@ function viewStep(state: TenantState, viewer: Caller, { run, index, step, row }:
 export function viewPlan(state: TenantState, viewer: Caller, runId: string): PlanView {
   const run = plannedRun(state, runId);
   const { plan, author } = acceptedOf(state, run);
+  const kept = keptOf(state, run);
   const current = stateOf(run.plan);
   return {
     runId,
@@ -40,6 +51,6 @@ export function viewPlan(state: TenantState, viewer: Caller, runId: string): Pla
     state: current === 'RUNNING' && isSealed(run.state) ? 'FAILED' : current,
     failedAt: plan.steps[run.plan.failedAt ?? -1]?.id,
     plan: author === 'agent' || isAgent(viewer) || viewer.scope === 'tenant' ? plan : undefined,
-    steps: placesOf(state, run).map((place) => viewStep(state, viewer, place)),
+    steps: placesOf(state, run).map((place) => viewStep(state, viewer, place, kept)),
   };
 }
