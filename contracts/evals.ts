@@ -5,7 +5,7 @@ import { Event } from './event.ts';
 import type { FieldError, Path } from './problems.ts';
 import { AnyJson, AnyObject, Choice, Count, Duration, Id, Label, Name, Sha256, Strict, ToolPattern } from './shapes.ts';
 
-/** docs/evals.md explains each one. */
+/** docs/limits.md explains each one. */
 export const evalLimits = {
   cases: 500,
   results: 1000,

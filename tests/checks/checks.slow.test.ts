@@ -283,6 +283,43 @@ describe("the tenant's own agents", () => {
     expect(await tenant.events('run.judged')).toHaveLength(1);
   });
 
+  test("a local-only agent's work goes to no remote judge, though its delegate's definition names one", async () => {
+    const script = ({ system, turn, tools }) =>
+      system.includes('Boss.') && turn === 0
+        ? {
+            calls: [
+              {
+                name: tools.find(({ name }) => /delegate|agent/.test(name)).name,
+                input: { agent: 'support', request: 'Go.' },
+              },
+            ],
+          }
+        : 'Done.';
+    const { judge, tenant } = await setUp(script, opinion(true, ''));
+    await tenant.reapply(({ models, agents }) => {
+      Object.assign(models.main, { local: true });
+      Object.assign(models.second, { local: false });
+      agents.boss = { model: 'main', instructions: 'Boss.', localOnly: true, agents: ['support'], recall: false };
+    });
+    const run = await openHosted(tenant, { agent: 'boss' });
+    await expect.poll(() => tenant.events('run.judged'), { timeout: 10_000 }).toMatchObject([{ verdict: 'unchecked' }]);
+    await run.cancel();
+    expect(await tenant.events('effect.denied')).toContainEqual(expect.objectContaining({ rule: 'local-only' }));
+    expect(judge.requests).toEqual([]);
+  });
+
+  test("Sluice's own model calls count against the tenant's limits", async () => {
+    const provider = await useProvider();
+    const tenant = await sluice.tenant({
+      limits: [{ sum: 'tokens', max: 1_000_000 }],
+      file: { models: { vectors: provider.model({ local: true }) }, memory: { embedder: 'vectors' } },
+    });
+    await ok((await tenant.run()).call('memory.remember', { text: 'Ana likes tea.' }));
+    const used = async () => (await ok(tenant.operator.get(`/v1/tenants/${tenant.id}/usage`))).limits[0].used;
+    await expect.poll(used, { timeout: 10_000 }).toBeGreaterThan(0);
+    expect(provider.requests).toMatchObject([{ kind: 'embed' }]);
+  });
+
   test('a judge that could be the worker is refused when the file is applied', async () => {
     const { tenant } = await setUp('', '');
     for (const change of [{ fallback: ['second'] }, { model: 'two' }]) {

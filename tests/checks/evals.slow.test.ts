@@ -89,6 +89,7 @@ test('a trial crosses the real gate, calls no tool, uses up only model spend, an
     expect((await ok(tenant.operator.get(`/v1/${list}`))).items).toEqual([]);
   const effects = await ok(tenant.operator.get(`/v1/effects?runId=${first.runId}`));
   expect(new Set(effects.items.map((effect) => effect.eval))).toEqual(new Set([true]));
+  expect((await tenant.operator.post(`${path}/finish`, { output: 'Refunded.' })).status).toBe(403);
   // A conversation that carried on from it would be real.
   expect((await tenant.operator.post(`${path}/messages`, { text: 'Again.' })).status).toBe(409);
   expect((await tenant.operator.post('/v1/agent-runs', { request: 'Again.', continues: first.runId })).status).toBe(
@@ -143,6 +144,7 @@ test('recordings play in turn, limits hold within a trial, memory is untouched, 
   const { faults, runId } = await trial({
     name: 'looks twice',
     request: 'Look.',
+    owner: 'the-owner',
     results: [order('open'), order('closed')],
     expect: {
       denied: ['shop.order'],
@@ -156,7 +158,7 @@ test('recordings play in turn, limits hold within a trial, memory is untouched, 
     'The check judge (1) failed: Too terse.',
     expect.stringMatching(/^It used \d+ of steps, and may use 3/),
   ]);
-  expect((await ok(tenant.operator.get('/v1/memories'))).items).toEqual([]);
+  expect((await ok(tenant.owner.get('/v1/memories'))).items).toEqual([]);
 });
 
 test("a workflow's approval step and check step are played too", async () => {

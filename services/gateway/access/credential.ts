@@ -56,8 +56,8 @@ export function whyNotCovered({ connectors = [] }: Credential): string {
 
 /** Whether a run is the caller's own: a person's if they own or opened it, an agent's if it is its run or a descendant. */
 export function owns(caller: Caller, run: RunRow): boolean {
-  // What checks a run is not that run's to read, finish or derive from.
-  if (run.kind === 'system') return !isAgent(caller) && run.lineage.length > 1 && run.owner === caller.subject;
+  // A check may read what its run may not, so it is neither that agent's nor that owner's to read, finish or derive from.
+  if (run.kind === 'system') return false;
   if (isAgent(caller)) return caller.ownRunId !== undefined && run.lineage.includes(caller.ownRunId);
   return run.owner === caller.subject || run.opener === caller.subject;
 }

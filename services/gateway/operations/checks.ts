@@ -53,6 +53,8 @@ function begin(state: TenantState, caller: Caller, runId: string, body: Finishin
   if ((run.kind === 'standing' || run.kind === 'connection') && isAgent(caller)) {
     throw new Problem('forbidden', 'An agent cannot finish its standing run.');
   }
+  // Whoever could answer for the agent could pass its cases for it.
+  if (run.eval && !isAgent(caller)) throw new Problem('forbidden', "An eval's run is finished only by its agent.");
   const { judgements = [], checked, writes } = run;
   const { output = null, cites = [], attempt = judgements.length + 1 } = body;
   if (!isOpen(run.state)) return end(state, caller, runId, body);
