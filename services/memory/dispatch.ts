@@ -1,6 +1,5 @@
 // The three tools. The gate has admitted the call, checked its arguments, and said whose it is and how clean.
 import type { EffectError } from '#contracts/dispatch';
-import { limits } from '#contracts/limits';
 import type { MemoryAnswer, MemoryDispatch } from '#contracts/memory';
 import type { ForgetArgs, MemoryEnvelope, Owner, Recalled, RememberArgs, SearchArgs } from '#contracts/memory-envelope';
 import type { MemoryTarget } from '#contracts/memory-tools';
@@ -95,11 +94,7 @@ async function search(parts: Parts, call: Call, args: SearchArgs): Promise<Memor
   if (awaitsProvider(call)) return { needs: [textToEmbed(args.query)] };
   const [catalogue, embedding] = await Promise.all([parts.catalogues.of(shelf), embeddingOf(parts, call, args.query)]);
 
-  let room = limits.resultBytes / 2;
-  const found = (await recall(parts, shelf, catalogue, args, embedding)).filter(({ memory }) => {
-    room -= Buffer.byteLength(JSON.stringify(memory.text));
-    return room > 0;
-  });
+  const found = await recall(parts, shelf, catalogue, args, embedding);
   const space = call.embedder ? spaceOf(parts.vectors, call.embedder) : parts.local?.space;
   const isBehind = space !== undefined && catalogue.lacks(space, !call.embedder || call.withPrivate === true);
   const result: Recalled = { results: found.map(resultOf), ...(isBehind && { indexing: true }) };

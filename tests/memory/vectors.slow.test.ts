@@ -30,6 +30,14 @@ async function setUp(script = embedding(8), options = {}) {
   return { provider, tenant, service: serviceOf(sluice, tenant), ...toolsOf(await tenant.run()) };
 }
 
+function hold() {
+  let release;
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  return { held, release };
+}
+
 /** Gives the way back. */
 async function restartWith(settings) {
   const before = Object.fromEntries(Object.keys(settings).map((name) => [name, sluice.backend.env[name]]));
@@ -83,10 +91,7 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
 
     // The first change keeps the length, so an old vector would be compared, and would give the wrong answer.
     for (const [turn, dimensions] of [384, 768, 3072].entries()) {
-      let release;
-      const held = new Promise((resolve) => {
-        release = resolve;
-      });
+      const { held, release } = hold();
       provider.script = async (request) => {
         if (request.texts.includes('dog')) await held;
         return embedding(dimensions, turn + 1)(request);
@@ -130,13 +135,19 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
   });
 
   test('with the embedder down, words still work, and vectors catch up', async () => {
-    const { provider, tenant, remember, search, texts } = await setUp({ status: 400 });
-    await remember('dog');
-    expect(await search('dog')).toMatchObject({ results: [{ text: 'dog' }], indexing: true });
+    const { held, release } = hold();
+    // A batch that fails waits a minute, so the second try at this text is kept waiting instead.
+    const { provider, remember, search, texts } = await setUp(async (request) => {
+      if (request.index === 0 || request.texts[0] === 'dog') return { status: 400 };
+      await held;
+      return embedding(8)(request);
+    });
+    await remember('big dog');
+    expect(await search('dog')).toMatchObject({ results: [{ text: 'big dog' }], indexing: true });
     provider.script = embedding(8);
-    // A failed batch waits a minute, unless the file is applied again.
-    await tenant.reapply((file) => Object.assign(file.models.embed, { model: 'mended' }));
-    await expect.poll(() => texts('pet'), { interval: 100 }).toEqual(['dog']);
+    release();
+    await caughtUp(search);
+    expect(await texts('pet')).toEqual(['big dog']);
   });
 
   test('forgetting and erasing remove vectors', async () => {
@@ -168,7 +179,7 @@ describe.each(['pgvector', 'qdrant'])('in %s', (store) => {
     const mend = await restartWith({ QDRANT_URL: closed.url });
     expect(await texts('dog')).toEqual(['dog']);
     await use('forget', { id });
-    await expect(service.erase({ kind: 'subject', subject: 'eva' })).rejects.toThrow();
+    await expect(service.erase({ kind: 'subject', subject: 'eva' })).rejects.toThrow('Qdrant did not remove');
 
     await mend();
     expect([await count(), await texts('pet meal')]).toEqual([2, []]);

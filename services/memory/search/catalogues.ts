@@ -14,11 +14,16 @@ export const IDLE_MS = 3_600_000;
 const CACHE_BYTES = 512 * 2 ** 20;
 const MOST_CATALOGUES = 10_000;
 const PAGE_ROWS = 2000;
+const PAGE_TERM_BYTES = 2 ** 20;
 
 const CHANGEABLE = 'seq, least(superseded_at, expires_at) as until, space, sketch';
 const ADDED = `
-  select ${CHANGEABLE}, at, recorded_at as "recordedAt", untrusted, private, confidence, thread, subject, speaker, traits, terms
-  from memory.memories where shelf = $1 and seq > $2 order by seq limit ${PAGE_ROWS}`;
+  select * from (
+    select ${CHANGEABLE}, at, recorded_at as "recordedAt", untrusted, private, confidence, thread, subject, speaker, traits,
+      terms, lead(seq) over page is not null as more, sum(length(terms)) over page - length(terms) as bytes
+    from memory.memories where shelf = $1 and seq > $2
+    window page as (order by seq rows unbounded preceding) order by seq limit ${PAGE_ROWS}
+  ) as page where bytes < ${PAGE_TERM_BYTES} order by seq`;
 const CHANGED = `
   select ${CHANGEABLE}, changed from memory.memories
   where shelf = $1 and changed is not null and (changed, seq) > ($2, $3) order by changed, seq limit ${PAGE_ROWS}`;
@@ -89,9 +94,9 @@ export class Catalogues {
         catalogue.remove(removed.map(({ seq }) => seq));
       }
       for (let more = true; more; ) {
-        const rows = await this.#db.query<IndexRow>(tenant, ADDED, [id, catalogue.lastSeq]);
+        const rows = await this.#db.query<IndexRow & { more: boolean }>(tenant, ADDED, [id, catalogue.lastSeq]);
         if (rows.length > 0) catalogue.add(rows);
-        more = rows.length === PAGE_ROWS;
+        more = rows.at(-1)?.more ?? false;
       }
       catalogue.revision = revision;
       // Slots are not used again, so a catalogue that could run out of them is read afresh next time.

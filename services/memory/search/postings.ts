@@ -33,19 +33,39 @@ function firstAtLeast(segment: Float64Array, posting: number): number {
   return low;
 }
 
-function joined(older: Float64Array, newer: Float64Array): Float64Array {
-  const both = new Float64Array(older.length + newer.length);
-  both.set(older);
-  both.set(newer, older.length);
-  return both;
+/** The sorted postings of the slots from `firstSlot` up to the next segment's. */
+interface Segment {
+  firstSlot: number;
+  postings: Float64Array;
 }
 
-/** Sorted segments of 8 bytes a posting, whatever the vocabulary. */
+function joined(older: Segment, newer: Segment): Segment {
+  const postings = new Float64Array(older.postings.length + newer.postings.length);
+  postings.set(older.postings);
+  postings.set(newer.postings, older.postings.length);
+  return { firstSlot: older.firstSlot, postings };
+}
+
+/** Only segments of like size are joined, so a posting is sorted only a few times. */
+function mayJoin({ postings: { length: older } }: Segment, { postings: { length: newer } }: Segment): boolean {
+  return older <= newer * 2 && older + newer <= SEGMENT_POSTINGS;
+}
+
+function without(postings: Float64Array, slots: Set<number>): Float64Array {
+  let kept = 0;
+  for (let at = 0; at < postings.length; at++) {
+    const posting = postings[at] as number;
+    if (!slots.has((posting >>> 2) % SLOTS)) postings[kept++] = posting;
+  }
+  return postings.slice(0, kept);
+}
+
+/** 8 bytes a posting, whatever the vocabulary. */
 export class Postings {
-  #segments: Float64Array[] = [];
+  readonly #segments: Segment[] = [];
 
   get bytes(): number {
-    return this.#segments.reduce((sum, { byteLength }) => sum + byteLength, 0);
+    return this.#segments.reduce((sum, { postings }) => sum + postings.byteLength, 0);
   }
 
   /** The packed terms of the memories in the slots from `firstSlot` on. */
@@ -61,23 +81,18 @@ export class Postings {
         previous = term;
       }
     }
-    let segment: Float64Array = Float64Array.from(postings);
-    const joins = (last?: Float64Array): boolean =>
-      last !== undefined && last.length <= segment.length * 2 && last.length + segment.length <= SEGMENT_POSTINGS;
-    while (joins(this.#segments.at(-1))) segment = joined(this.#segments.pop() as Float64Array, segment);
-    this.#segments.push(segment.sort());
+    let segment: Segment = { firstSlot, postings: Float64Array.from(postings) };
+    for (let last = this.#segments.at(-1); last && mayJoin(last, segment); last = this.#segments.at(-1)) {
+      segment = joined(last, segment);
+      this.#segments.pop();
+    }
+    segment.postings.sort();
+    this.#segments.push(segment);
   }
 
   remove(slots: Set<number>): void {
-    const gone = new Uint8Array(SLOTS);
-    for (const slot of slots) gone[slot] = 1;
-    this.#segments = this.#segments.map((segment) => {
-      let kept = 0;
-      for (const posting of segment) {
-        if (!gone[(posting - Math.floor(posting / PER_TERM) * PER_TERM) >>> 2]) segment[kept++] = posting;
-      }
-      return kept === segment.length ? segment : segment.slice(0, kept);
-    });
+    const touched = new Set([...slots].map((slot) => this.#segments.findLast(({ firstSlot }) => firstSlot <= slot)));
+    for (const segment of touched) if (segment) segment.postings = without(segment.postings, slots);
   }
 
   /** How many memories have the term. */
@@ -97,8 +112,8 @@ export class Postings {
   }
 
   #of(term: number): Float64Array[] {
-    return this.#segments.map((segment) =>
-      segment.subarray(firstAtLeast(segment, term * PER_TERM), firstAtLeast(segment, (term + 1) * PER_TERM)),
+    return this.#segments.map(({ postings }) =>
+      postings.subarray(firstAtLeast(postings, term * PER_TERM), firstAtLeast(postings, (term + 1) * PER_TERM)),
     );
   }
 }

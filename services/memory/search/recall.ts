@@ -1,4 +1,5 @@
 // One search: words and meaning are ranked together, and the winners are read from the database.
+import { limits } from '#contracts/limits';
 import { type MemoryEnvelope, memoryLimits } from '#contracts/memory-envelope';
 import type { Parts } from '../parts.ts';
 import { readPlaces, resolveLinks } from '../shelf/read.ts';
@@ -9,6 +10,8 @@ import { type Question, questionOf, type Search } from './question.ts';
 import { rank } from './rank.ts';
 
 const DEFAULT_LIMIT = 10;
+/** Past this the rest are left out, so that the result is never too large to deliver. */
+const MOST_TEXT_BYTES = limits.resultBytes / 2;
 const NEAREST = 100;
 /** How many vectors are compared exactly, of those whose sketches are nearest. */
 const SHORTLIST = 400;
@@ -102,5 +105,10 @@ export async function recall(
     const memory = memories.get(seq);
     return memory ? { memory, score } : [];
   });
-  return search.follow ? [...found, ...(await follow(parts, shelf, catalogue, search, found))] : found;
+  const linked = search.follow ? await follow(parts, shelf, catalogue, search, found) : [];
+  let room = MOST_TEXT_BYTES;
+  return [...found, ...linked].filter(({ memory }) => {
+    room -= Buffer.byteLength(JSON.stringify(memory.text));
+    return room > 0;
+  });
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type MemoryEnvelope, type MemoryImport, memoryLimits, type Owner } from '#contracts/memory-envelope';
 import type { Labels } from '#contracts/policy';
+import { Problem } from '#contracts/problems';
 import { timestampOf } from '#contracts/time';
 import { seal, unseal } from '#infra/keys/cipher';
 import type { Shelf } from './shelves.ts';
@@ -10,12 +11,10 @@ const LINK = /\[\[([^[\]\n]{1,255})\]\]/g;
 
 /** Every form that RFC 3339 allows, which `Date.parse` does not: a leap second, and an offset with no minutes. */
 export function msOf(time: string): number {
-  return Date.parse(
-    time
-      .replace(/\s/, 'T')
-      .replace(/:60(?=[.zZ+-])/, ':59')
-      .replace(/[+-]\d\d$/, '$&:00'),
-  );
+  const usual = time.replace(/\s/, 'T').replace(/:60(?=[.zZ+-])/, ':59');
+  const ms = Date.parse(usual.replace(/[+-]\d\d$/, '$&:00'));
+  if (Number.isNaN(ms)) throw new Problem('invalid_request', `${time} is not a time.`);
+  return ms;
 }
 
 /** Names match whatever their case and spacing. */

@@ -103,7 +103,8 @@ export async function revise(query: Query, shelf: string): Promise<{ revision: n
 const SUPERSEDE = `
   update memory.memories as old set superseded_at = claim.at, changed = $2
   from unnest($3::text[], $4::bigint[], $5::boolean[]) as claim(id, at, untrusted)
-  where old.shelf = $1 and old.id = claim.id and old.superseded_at is null and (old.untrusted or not claim.untrusted)`;
+  where old.shelf = $1 and old.id = any($3) and old.id = claim.id
+    and old.superseded_at is null and (old.untrusted or not claim.untrusted)`;
 
 /** All or none. An id that the shelf has is passed over. Gives how many were new. */
 export async function addMemories(db: Database, shelf: Shelf, memories: MemoryEnvelope[]): Promise<number> {

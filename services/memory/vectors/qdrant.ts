@@ -1,6 +1,7 @@
 // Qdrant holds one collection for each length of vector. A point has a shelf's random id, two numbers, and no text.
 import { QdrantClient } from '@qdrant/js-client-rest';
 import { sha256 } from '#contracts/json';
+import { Problem } from '#contracts/problems';
 import type { VectorStore } from './store.ts';
 
 const TIMEOUT_MS = 5000;
@@ -109,6 +110,13 @@ export function qdrantStore(settings: QdrantSettings): VectorStore {
       return points.map(({ payload, score }) => ({ seq: Number(payload?.seq), similarity: score }));
     },
 
-    remove: async (shelf, seqs) => removeFrom(await collections(), shelf, seqs),
+    async remove(shelf, seqs) {
+      try {
+        await removeFrom(await collections(), shelf, seqs);
+      } catch (error) {
+        const detail = `Qdrant did not remove the vectors: ${(error as Error).message}`;
+        throw new Problem('unavailable', detail, { retryAfterSeconds: 5 });
+      }
+    },
   };
 }
