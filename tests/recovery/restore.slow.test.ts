@@ -22,6 +22,7 @@ test('a restore is all or nothing, ends whatever was under way, and says so in t
   const run = await tenant.run({ request: 'Zoë 😀 \u0000 "\\' });
   const child = await run.child();
   const done = await ok(run.call('shop.refund', { amount: 5 }));
+  await ok(run.call('knowledge.remember', { text: 'Refunds take 5 days' }));
   const parked = await ok(run.call('shop.email'));
   const release = tenant.upstream.hold();
   const flying = await ok(
@@ -59,6 +60,7 @@ test('a restore is all or nothing, ends whatever was under way, and says so in t
 
   await ok(operator.post(`/v1/tenants/${tenant.id}/resume`));
   const agent = apiOf(server, (await ok(operator.post('/v1/agent-runs', { request: 'More.' }))).token);
+  expect((await ok(agent.call('knowledge.search', { query: 'refund' }))).result.results).toHaveLength(1);
   // The UNKNOWN effect holds its reservation until a person says what became of it.
   expect((await agent.call('shop.charge')).body.code).toBe('limit_exceeded');
   await ok(operator.post(`/v1/effects/${flying.id}/resolve`, { state: 'FAILED' }));
