@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { mentions } from '../../services/gateway/erasure/mention.ts';
+import { openHosted, runHosted } from '../cognition/support.ts';
 import { allowAll, ok } from '../support/api.ts';
 import { useProvider } from '../support/providers/use.ts';
 import { useSluice } from '../support/sluice.ts';
@@ -132,6 +133,31 @@ test("a subject's calls and their copies go, and other people's stay", async () 
     seq,
   ]);
   expect(name.sealed).toHaveLength(0);
+});
+
+test("a subject is followed through an agent's journal and conversation, and a workflow's steps", async () => {
+  const refund = { to: ANA, address: 'Zebra Road' };
+  const provider = await useProvider([{ calls: [{ name: 'shop_refund', input: refund }] }, 'Sent to Zebra Road.']);
+  const agents = { clerk: { model: 'main', tools: ['shop.*'] } };
+  const steps = [{ id: 'refund', tool: 'shop.refund', args: { to: { $from: 'input.to' }, amount: 500 } }];
+  const tenant = await sluice.tenant({
+    rules,
+    file: { models: { main: provider.model() }, agents, workflows: { refund: { steps } } },
+  });
+  const first = await runHosted(tenant, { agent: 'clerk', request: 'Refund the last order.' });
+  const second = await runHosted(tenant, { continues: first.id, request: 'Where did it go?' });
+  expect(second.output).toContain('Zebra');
+  const waiting = await openHosted(tenant, { workflow: 'refund', input: { to: ANA } });
+  await waiting.approval();
+
+  await erase(tenant, { subject: ANA });
+  expect(await disclosed(tenant)).not.toMatch(/zebra|ana@example/i);
+  expect(await waiting.view()).toMatchObject({ state: 'CANCELLED', erased: true });
+  for (const list of ['agent-runs', 'effects', 'approvals?state=LAPSED', 'models']) {
+    expect(JSON.stringify(await ok(tenant.operator.get(`/v1/${list}`)))).not.toMatch(/zebra|ana@example/i);
+  }
+  const third = await tenant.owner.post('/v1/agent-runs', { continues: second.id, request: 'And then?' });
+  expect([third.status, third.body.code]).toEqual([410, 'erased']);
 });
 
 test.each([{ owner: 'the-owner' }, { subject: ANA }])('erasing %o survives faults and a restart', async (whom) => {

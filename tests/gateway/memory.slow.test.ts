@@ -89,6 +89,8 @@ test('embeddings cross the gate, catch up after an outage, and take private text
   await expect.poll(sent, soon).toContain('An imported line');
   expect(sent().join()).not.toContain('code');
 
+  provider.script = { vectors: [[]] };
+  expect(await recall(await tenant.run(), 'tea')).toHaveLength(1);
   provider.script = { status: 500 };
   expect((await ok((await tenant.run()).call('memory.remember', { text: 'During the outage' }))).state).toBe(
     'SUCCEEDED',

@@ -12,6 +12,7 @@ function refuse(message: string): never {
 
 /** One line of an import. Programs write a missing value as null or as empty text, and a day with no time. */
 export function entryOf(line: string): MemoryImport {
+  if (line.includes('}\r{')) refuse('The lines end in a carriage return alone. Save the file with LF or CRLF.');
   if (!line.startsWith('{') || !line.endsWith('}')) {
     refuse('It must be one whole JSON object, such as {"text": "…"}, with no list around it and no comma after it.');
   }
