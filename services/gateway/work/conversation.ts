@@ -36,6 +36,7 @@ export function inheritanceOf(state: TenantState, run: RunRow): Partial<Brief> {
 }
 
 export function requireContinuable(state: TenantState, run: RunRow): void {
+  if (run.erased) throw new Problem('erased', 'That conversation was erased. Start another.');
   if (!converses(state, run)) {
     throw invalid([
       { path: ['continues'], message: "must be a run of one of the tenant's agents, and not a child or an eval" },
