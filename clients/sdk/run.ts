@@ -17,7 +17,8 @@ export interface Run extends RunView {
   child(narrowing: InputOf<'deriveRun'>['body'], options?: Abortable): Promise<OpenedRun>;
   /** The run with a new token for its agent. Only its opener can ask. */
   renew(options?: Abortable): Promise<OpenedRun>;
-  finish(output?: Json, options?: Abortable): Promise<Run>;
+  /** If the run has checks, this can throw `refuted`, `unchecked` or `checking`. */
+  finish(output?: Json, options?: Abortable & Pick<InputOf<'finishRun'>['body'], 'cites' | 'attempt'>): Promise<Run>;
   cancel(options?: Abortable): Promise<Run>;
 }
 
@@ -46,7 +47,8 @@ export function runOf(sluice: Sluice, view: RunView, agent = sluice): Run {
       const { token } = await sluice.call('renewRunToken', { ...options, params });
       return openedRunOf(sluice, { ...view, token });
     },
-    finish: (output, options) => next(sluice.call('finishRun', { ...options, params, body: { output } })),
+    finish: (output, { cites, attempt, signal } = {}) =>
+      next(sluice.call('finishRun', { params, body: { output, cites, attempt }, signal })),
     cancel: (options) => next(sluice.call('cancelRun', { ...options, params })),
   };
 }

@@ -79,9 +79,12 @@ class Sluice(Transport):
         """A new token for the run's agent."""
         return str(self.request("POST", _path("agent-runs", run_id, "/token"))["token"])
 
-    def finish(self, run_id: str, output: object = None) -> Run:
+    def finish(
+        self, run_id: str, output: object = None, *, cites: list[str] | None = None, attempt: int | None = None
+    ) -> Run:
         path = _path("agent-runs", run_id, "/finish")
-        return cast(Run, self.request("POST", path, present(output=output), repeatable=True))
+        body = present(output=output, cites=cites, attempt=attempt)
+        return cast(Run, self.request("POST", path, body, repeatable=True))
 
     def cancel(self, run_id: str) -> Run:
         return cast(Run, self.request("POST", _path("agent-runs", run_id, "/cancel"), repeatable=True))
