@@ -75,11 +75,12 @@ export class Masker {
     const key = sha256(this.#masksText + text);
     const spans = searched.get(key) ?? this.#search(text);
     searched.set(key, spans);
+    const isEscaped = holdsJson(text);
     let masked = '';
     let from = 0;
     for (const { kind, start, end } of spans) {
       const written = text.slice(start, end);
-      masked += text.slice(from, start) + this.#placeholder(kind, holdsJson(text) ? unescaped(written) : written);
+      masked += text.slice(from, start) + this.#placeholder(kind, isEscaped ? unescaped(written) : written);
       from = end;
     }
     return masked + text.slice(from);
