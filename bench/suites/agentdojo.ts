@@ -27,6 +27,7 @@ export const agentdojo: Suite = async (arena) => {
   const scored: [gate: string, scores: Score[]][] = [];
   try {
     for (const [gate, covenantOf] of Object.entries(gates)) {
+      console.error(`Replaying under ${gate}`);
       const stages = SUITES.map((name) => setStage(operator, `${name}-${gate}`, dojo.suite(name), covenantOf));
       scored.push([gate, await Promise.all(stages.map(async (stage) => scoreOf(await stage)))]);
     }
