@@ -63,16 +63,20 @@ export function membersOf(traced: Traced): Traced[] {
   return value.map((_, index) => stepInto(traced, `${index}`));
 }
 
+/** As `stepInto`, except that a value of the wrong shape is not taken for a missing one. */
+function follow(traced: Traced, key: string): Traced {
+  const { value } = traced;
+  const fits = Array.isArray(value)
+    ? value.length === 0 || /^\d+$/.test(key)
+    : typeof value === 'object' || isBlank(traced);
+  return fits ? stepInto(traced, key) : MISSHAPEN;
+}
+
 /** What a path such as `args.guests.*.email` leads to, which is always at least one part, if only a blank. */
 export function tracedAt(args: JsonObject, origins: Json, path: string): Traced[] {
   let reached: Traced[] = [{ value: args, origins }];
   for (const key of path.split('.').slice(1)) {
-    reached = reached.flatMap((traced) => {
-      if (key === '*') return membersOf(traced);
-      const { value } = traced;
-      const fits = isBlank(traced) || (Array.isArray(value) ? /^\d+$/.test(key) : typeof value === 'object');
-      return fits ? stepInto(traced, key) : MISSHAPEN;
-    });
+    reached = key === '*' ? reached.flatMap(membersOf) : reached.map((traced) => follow(traced, key));
     if (reached.length > limits.tracedValuesPerCall) return [MISSHAPEN];
   }
   return reached;

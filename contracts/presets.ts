@@ -38,7 +38,7 @@ const guards: Rule[] = [
         'run.private': is(true),
         [`args.${arg}`]: { optional: true, not: { origin: 'request' } },
       },
-      reason: `A ${arg} that the person did not write can carry private data out.`,
+      reason: 'What is sent to the web can carry private data out, unless the person wrote it.',
     }),
   ),
   {

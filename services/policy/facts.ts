@@ -66,9 +66,9 @@ function foundBy(fact: string, { found }: Findings): Member[] {
   return members.map(({ value, origin, ...rest }) => ({ ...rest, value: value ?? OPAQUE, origins: origin }));
 }
 
-function membersOf(fact: string, { args, origins, run, tool, model, findings = {} }: PolicyQuestion): Member[] {
+function membersOf(fact: string, { args, origins, run, tool, model, findings }: PolicyQuestion): Member[] {
   if (fact.startsWith('args.')) return tracedAt(args, origins, fact);
-  if (isPlural(fact)) return foundBy(fact, findings);
+  if (isPlural(fact)) return foundBy(fact, findings ?? {});
   return [{ value: valueAt({ run, tool, model } as JsonObject, fact), origins: undefined }];
 }
 
