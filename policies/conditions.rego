@@ -45,13 +45,15 @@ determined(fact, operator, operand) := exists(fact) == operand if {
 	operator == "exists"
 } else := comes_from(input.origins[fact], listed(operand)) if {
 	operator == "origin"
+} else := truth if {
+	truth := compare(operator, input.facts[fact], resolved(operand))
 } else := within(input.hosts[fact], listed(operand)) if {
 	operator == "domain"
 } else := input.entitled[fact] == operand if {
 	operator == "entitled"
 } else := input.after[fact][concat(" ", [operand.tool, operand.arg])] if {
 	operator == "after"
-} else := compare(operator, input.facts[fact], resolved(operand))
+}
 
 within(host, domains) if {
 	some domain in domains

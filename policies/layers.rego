@@ -49,9 +49,9 @@ tried(rules) := [{"at": rule.at, "asks": object.get(rule, "otherwise", "") == "a
 	unmet := against_allow(rule)
 ]
 
-against_allow(rule) := array.concat(conditions.unmet(rule.when), members.unmet(rule.each)) if {
-	rule.each
-} else := conditions.unmet(rule.when)
+against_allow(rule) := conditions.unmet(rule.when) if {
+	not rule.each
+} else := array.concat(conditions.unmet(rule.when), members.unmet(rule.each))
 
 # A deny or an ask fires unless one of its tests is plainly false.
 firing(rules) := [{"at": rule.at, "unmet": array.concat(plain, plural)} |
