@@ -136,7 +136,7 @@ test("a subject's calls and their copies go, and other people's stay", async () 
 });
 
 test("a subject is followed through an agent's journal and conversation, and a workflow's steps", async () => {
-  const refund = { to: ANA, address: 'Zebra Road' };
+  const refund = { to: ANA, amount: 5, address: 'Zebra Road' };
   const provider = await useProvider([{ calls: [{ name: 'shop_refund', input: refund }] }, 'Sent to Zebra Road.']);
   const agents = { clerk: { model: 'main', tools: ['shop.*'] } };
   const steps = [{ id: 'refund', tool: 'shop.refund', args: { to: { $from: 'input.to' }, amount: 500 } }];
