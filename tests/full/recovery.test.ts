@@ -199,7 +199,8 @@ test('a bad or interrupted restore leaves nothing, and an older backup is migrat
   const child = spawn(process.execPath, [packageFile('dist/cli.js'), 'restore', '-'], { env: target.env });
   onTestFinished(() => child.kill('SIGKILL'));
   child.stdin.write(text);
-  const waiting = `select from pg_stat_activity where datname = current_database() and state = 'idle in transaction' and query like 'delete from only %keyring'`;
+  const lastTable = Object.keys(tablesIn(file)).at(-1);
+  const waiting = `select from pg_stat_activity where datname = current_database() and state = 'idle in transaction' and query = 'delete from only ${lastTable}'`;
   await expect.poll(() => sql(target, waiting), { timeout: 60_000 }).toHaveLength(1);
   child.kill('SIGKILL');
   await once(child, 'close');

@@ -115,6 +115,7 @@ test("every route needs a token, and none shows or changes another tenant's thin
     reject: { approvedSetHash },
     resolveEffect: { state: 'FAILED' },
     addMessage: { text: 'x' },
+    correctMemory: { text: 'x' },
     applyTenant: theirs.file,
     changePerson: { roles: ['member'] },
     setCredential: { value: 'x' },
