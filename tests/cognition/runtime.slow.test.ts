@@ -67,8 +67,20 @@ describe('recovery', () => {
       expect(provider.requests.map(({ turn }) => turn)).toEqual(upTo(11));
       expect(await tenant.events('run.taken_over')).toHaveLength(21);
     },
-    60_000,
   );
+
+  test('a workflow whose worker is killed at each of ten steps repeats nothing', async () => {
+    const steps = upTo(10).map((amount) => ({
+      id: `s${amount}`,
+      tool: 'shop.refund',
+      args: { amount, after: amount > 0 ? { $from: `s${amount - 1}.body.amount` } : { $from: 'input.first' } },
+    }));
+    const { tenant, amounts } = await setUp('', { workflows: { ten: { steps } } });
+    const worker = await dyingAtEveryCall('after', tenant);
+    const run = await openHosted(tenant, { workflow: 'ten', input: { first: 0 } });
+    expect(await run.sealed(50_000)).toMatchObject({ state: 'COMPLETED', workflow: 'ten' });
+    expect([worker.dead.size, amounts()]).toEqual([10, upTo(10)]);
+  });
 
   test('a model call in flight is joined, and the worker that lost the run can do nothing more', async () => {
     const answer = held();
