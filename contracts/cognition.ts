@@ -74,7 +74,8 @@ export const Assignment = Strict({
   runId: Id,
   request: Type.String(),
   openedAt: Timestamp,
-  task: Task,
+  /** Its definitions were checked when the file was applied, and are not checked again for every run. */
+  task: Type.Unsafe<Task>({ type: 'object' }),
   models: Type.Array(ModelCard),
 });
 export type Assignment = Static<typeof Assignment>;

@@ -10,6 +10,8 @@ const options = {
   verbose: true,
   validateSchema: false,
   strictTypes: false,
+  // Schemas are compiled at first use, on the thread that serves everyone, and this pass would be most of that time.
+  code: { optimize: false },
 };
 const exact = formats.default(new Ajv2020(options));
 const fromText = formats.default(new Ajv2020({ ...options, coerceTypes: true }));

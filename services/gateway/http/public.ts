@@ -5,8 +5,11 @@ import type { IssuerKeys } from '../access/issuer-keys.ts';
 
 /** The routes that need no token. */
 export function servePublic(app: FastifyInstance, db: Database, keys: IssuerKeys): void {
-  const openApi = openApiDocument();
-  app.get('/openapi.json', () => openApi);
+  let openApi: ReturnType<typeof openApiDocument> | undefined;
+  app.get('/openapi.json', () => {
+    openApi ??= openApiDocument();
+    return openApi;
+  });
   app.get('/.well-known/jwks.json', { config: { cors: false } }, (_request, reply) => {
     reply.header('access-control-allow-origin', '*');
     return keys.current();
