@@ -59,5 +59,6 @@ export function trySuite(bench: Bench, { suite, naming }: Source, rival?: string
         failures: trials.filter(({ passed }) => !passed).map(({ runId, faults }) => ({ runId, faults })),
       };
     });
-  return naming(() => Promise.all(results));
+  // No line of the file names the rival.
+  return rival ? Promise.all(results) : naming(() => Promise.all(results));
 }

@@ -83,7 +83,9 @@ function take(
   const rival = judgements[attempt.number - 1];
   if (rival) return refusalOf(state.document(rival.seq, decodeRuling), attempt.number);
   if (ruling.verdict === 'confirmed' && writes !== attempt.writes) {
-    return new Problem('checking', 'The run wrote while it was being checked. Send the same request again.');
+    return new Problem('checking', 'The run wrote while it was being checked. Send the same request again.', {
+      retryAfterSeconds: 1,
+    });
   }
 
   const judgement = { seq: recordRuling(state, runId, ruling), verdict: ruling.verdict };
