@@ -115,6 +115,7 @@ test("every route needs a token, and none shows or changes another tenant's thin
     reject: { approvedSetHash },
     resolveEffect: { state: 'FAILED' },
     addMessage: { text: 'x' },
+    submitPlan: { plan: { steps: [] } },
     correctMemory: { text: 'x' },
     applyTenant: theirs.file,
     changePerson: { roles: ['member'] },
@@ -143,7 +144,7 @@ test("every route needs a token, and none shows or changes another tenant's thin
     // A secret or a project is named within the caller's own tenant, and is made on first use.
     if (url !== path && id !== 'setSecret' && !path.includes(':project')) {
       const isOperators = /templates|shared|keys/.test(path);
-      const caller = ['run.derive', 'effect.withdraw', 'gate'].includes(action) ? agent : admin;
+      const caller = ['run.derive', 'run.work', 'effect.withdraw', 'gate'].includes(action) ? agent : admin;
       expect
         .soft((await caller.request(method, url + queryOf(path), bodies[id])).status, id)
         .toBe(isOperators ? 403 : 404);

@@ -1,5 +1,5 @@
 import type { ResponseOf } from '#contracts/operations';
-import { invalid, Problem } from '#contracts/problems';
+import { invalid, notFound, Problem } from '#contracts/problems';
 import type { Caller } from '../access/credential.ts';
 import type { Parts } from '../parts.ts';
 import { submitPlan } from '../plans/accept.ts';
@@ -22,7 +22,7 @@ const REPORTED_ERRORS = 10;
 /** Not even a child's plan is its parent's to work. */
 function ownRun({ runId }: Caller, asked: string): string {
   if (runId === asked) return asked;
-  throw new Problem('forbidden', "A plan is worked only with its own run's token.");
+  throw notFound(`run ${asked} that this token may work`);
 }
 
 export function planOperations(parts: Parts) {
