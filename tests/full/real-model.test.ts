@@ -1,5 +1,5 @@
-// Both modes against a real model, served by llama.cpp. It is tiny, and what it says may differ between processors, so
-// this asserts only what must hold of any model. The server holds its calls and its plans to their schemas.
+// Both modes against a real model, served by llama.cpp. It is tiny, so it is shown one example, and the server holds its
+// calls and plans to their schemas. Its words may differ between processors, so nothing here depends on them.
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -61,4 +61,14 @@ test('loop mode makes a real tool call through the gate', async () => {
     { tool_choice: 'required' },
   );
   expect(run).toMatchObject({ state: 'COMPLETED', output: { status: 200, body: upstream.calls[0].args } });
+});
+
+test('plan mode runs a plan that the model wrote', async () => {
+  const example = '{"steps":[{"id":"order","tool":"shop.order","args":{"id":7001}}]}';
+  const instructions = `The plan for "Look up order 7001." is:\n${example}`;
+  const output = { type: 'object', properties: { id }, required: ['id'], additionalProperties: false };
+  // Left alone, it follows its JSON with blank lines, up to its output cap.
+  const { run, upstream } = await runWith({ mode: 'plan', instructions, output }, { stop: ['\n\n'] });
+  expect(run).toMatchObject({ state: 'COMPLETED', output: { id: expect.any(Number) } });
+  expect(upstream.calls.length).toBeGreaterThan(0);
 });
