@@ -1,4 +1,6 @@
 import type { JSONSchema7, LanguageModelV3Usage } from '@ai-sdk/provider';
+import type { Json, JsonObject } from '#contracts/json';
+import { isObject } from '#contracts/json-text';
 import { estimateTokens, type GenerateArgs, type Generation, type Part } from '#contracts/models';
 import { outputCapOf, type Tokens } from '#contracts/tariffs';
 import { Fault } from '../fault.ts';
@@ -11,6 +13,20 @@ import { promptOf } from './prompt.ts';
 import { protocols } from './protocols.ts';
 import { Reply } from './reply.ts';
 import { namesOf, wireTools } from './wire-tools.ts';
+
+/**
+ * Providers make a model write properties in the order of their schema, and the gate has sorted those by name. A list
+ * keeps its order, so `required` says what was meant: a step's tool before its arguments, a reason before a verdict.
+ */
+function inRequiredOrder(schema: JsonObject): JSONSchema7 {
+  return JSON.parse(JSON.stringify(schema), (_key, node: Json) => {
+    if (!isObject(node) || !isObject(node.properties) || !Array.isArray(node.required)) return node;
+    const { properties, required } = node;
+    const first = required.map(String).filter((name) => Object.hasOwn(properties, name));
+    const entries = [...first.map((name) => [name, properties[name]]), ...Object.entries(properties)];
+    return { ...node, properties: Object.fromEntries(entries) };
+  });
+}
 
 export async function generate(attempt: Attempt): Promise<Generation> {
   const { call, endpoint, tariff, exchange } = attempt;
@@ -29,7 +45,7 @@ export async function generate(attempt: Attempt): Promise<Generation> {
   const stream = await (await attempt.adapter).stream({
     prompt: promptOf(args, protocols[endpoint.protocol], issuer),
     tools: wireTools(tools),
-    responseFormat: schema && { type: 'json', schema: schema as JSONSchema7 },
+    responseFormat: schema && { type: 'json', schema: inRequiredOrder(schema) },
     maxOutputTokens,
     temperature,
     abortSignal: exchange.signal,
