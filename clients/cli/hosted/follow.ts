@@ -49,7 +49,7 @@ function lineOf(client: Client, event: RunEvent): Promise<string | undefined> | 
     case 'approval.granted':
       return `approved by ${event.approvers?.join(', ')}`;
     case 'run.judged':
-      return event.verdict === 'confirmed' ? undefined : `${event.step ?? 'the answer'} is ${event.verdict}`;
+      return event.verdict === 'refuted' ? `${event.step ?? 'the answer'} is refuted` : undefined;
     case 'run.taken_over':
       return 'another worker has taken over';
     default:
