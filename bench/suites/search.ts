@@ -12,16 +12,16 @@ import { megabytesOf } from '../usage.ts';
 
 const DIMENSIONS = 384;
 const THREAD_TURNS = 20;
+const FILE_LINES = 10_000;
 
 /** Each is the start of one real turn and the end of another, so words are as common as they really are. */
-function memoriesOf(turns: Conversation['turns'], count: number): string {
+function memoriesOf(turns: Conversation['turns'], count: number): string[] {
   const wordsAt = (nth: number): string[] => turns[nth % turns.length]?.text.split(' ') ?? [];
-  const lines = Array.from({ length: count }, (_, nth) => {
+  return Array.from({ length: count }, (_, nth) => {
     const [start, end] = [wordsAt(nth), wordsAt(nth * 7 + Math.floor(nth / turns.length))];
     const text = [...start.slice(0, start.length / 2), ...end.slice(end.length / 2)].join(' ');
     return JSON.stringify({ text, at: turns[nth % turns.length]?.at, thread: `${Math.floor(nth / THREAD_TURNS)}` });
   });
-  return lines.join('\n');
 }
 
 /** The sum of a fixed random direction for each word. It costs almost nothing, so the time measured is Sluice's. */
@@ -37,12 +37,14 @@ function vectorOf(text: string): number[] {
   return vector;
 }
 
-async function fill(sluice: Sluice, lines: string, more: Partial<TenantFile>): Promise<[AgentMemory, number]> {
+async function fill(sluice: Sluice, lines: string[], more: Partial<TenantFile>): Promise<[AgentMemory, number]> {
   await sluice.addTenants(1, (tenant) => ({ tenant, covenant: { rules: [{ allow: 'memory.*' }] }, ...more }));
   const { client } = await sluice.openRun();
   const person = client.with(await client.call('issueToken', { body: { subject: 'reader', roles: ['member'] } }));
   const started = performance.now();
-  await person.with({ tenant: undefined, timeoutMs: 600_000 }).call('importMemories', { body: Buffer.from(lines) });
+  for (let at = 0; at < lines.length; at += FILE_LINES) {
+    await person.call('importMemories', { body: Buffer.from(lines.slice(at, at + FILE_LINES).join('\n')) });
+  }
   const seconds = (performance.now() - started) / 1000;
   const { token } = await person.call('openRun', { body: { request: 'Recall.' } });
   return [new AgentMemory(client.with({ token })), seconds];
