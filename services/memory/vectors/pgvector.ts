@@ -1,10 +1,11 @@
+import pgvector from 'pgvector';
 import { textArray } from '#infra/database/arrays';
 import type { Database } from '#infra/database/database';
 import type { Hit, VectorStore } from './store.ts';
 
 /** A half-precision vector keeps no more digits than this. */
 function literal(vector: number[]): string {
-  return `[${vector.map((value) => value.toFixed(5))}]`;
+  return pgvector.toSql(vector.map((value) => Math.round(value * 1e5) / 1e5));
 }
 
 /** Vectors beside their memories, under the same row-level security. */
