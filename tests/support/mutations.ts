@@ -14,7 +14,7 @@ const ledgerKey = {
 };
 const staleRead = {
   file: `${gateway}/state/load.ts`,
-  find: /!== state\.revision\) return false/,
+  find: /!== state\.revision && !leniency\) return false/,
   put: '< 0) return false',
 };
 
