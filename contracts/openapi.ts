@@ -38,6 +38,26 @@ function parametersOf(place: 'path' | 'query', schema: TSchema | undefined): obj
   }));
 }
 
+/** Operations are grouped by the first word of their path, and these words join another's group. */
+const GROUPS: Record<string, string[]> = {
+  Runs: ['agent-runs', 'runs'],
+  Effects: ['calls', 'abandoned-requests'],
+  Approvals: ['allowances'],
+  Covenant: ['policy'],
+  Connectors: ['tools', 'held-tools', 'models'],
+  'Secrets and credentials': ['secrets', 'wanted-secrets', 'credentials', 'wanted-credentials'],
+  Memory: ['memories', 'erasures'],
+  'People and clients': ['people', 'roles', 'clients', 'shared-clients', 'connections', 'operator'],
+  'Tokens and keys': ['tokens', 'token-keys', 'keys'],
+  Tenants: ['templates'],
+};
+
+function groupOf({ path }: Operation): string {
+  const word = path.split('/')[2] as string;
+  const joined = Object.keys(GROUPS).find((group) => GROUPS[group]?.includes(word));
+  return joined ?? word.replaceAll('-', ' ').replace(/^./, (first) => first.toUpperCase());
+}
+
 function describe(operationId: string, operation: Operation): object {
   const { summary, params, query, body, idempotencyKey, status = 200, acceptedWhile, response, stream } = operation;
   const typeOf = (isRaw?: true): string => (isRaw ? BYTES : 'application/json');
@@ -53,6 +73,8 @@ function describe(operationId: string, operation: Operation): object {
   return {
     operationId,
     summary,
+    tags: [groupOf(operation)],
+    'x-action': operation.action,
     parameters: [
       ...parametersOf('path', params),
       ...parametersOf('query', query),

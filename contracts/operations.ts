@@ -6,6 +6,7 @@ import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
 import { covenantOperations } from './operations/covenant.ts';
+import { covenantVersionOperations } from './operations/covenant-versions.ts';
 import { effectOperations } from './operations/effects.ts';
 import { erasureOperations } from './operations/erasures.ts';
 import { evalOperations } from './operations/evals.ts';
@@ -17,6 +18,7 @@ import { planOperations } from './operations/plans.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
+import { setupOperations } from './operations/setup.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { toolOperations } from './operations/tools.ts';
 import { upstreamOperations } from './operations/upstreams.ts';
@@ -51,6 +53,8 @@ export const operations = {
   ...memoryOperations,
   ...erasureOperations,
   ...covenantOperations,
+  ...covenantVersionOperations,
+  ...setupOperations,
 };
 
 export type OperationId = keyof typeof operations;

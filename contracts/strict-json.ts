@@ -1,6 +1,6 @@
 // JSON.parse silently changes some documents: it rounds numbers and drops repeated keys. These are refused instead.
-import Big from 'big.js';
 import { getLocation, printParseErrorCode, visit } from 'jsonc-parser';
+import { isExact } from './exact-number.ts';
 import type { Json } from './json.ts';
 import { endOfString } from './json-text.ts';
 import { limits } from './limits.ts';
@@ -10,15 +10,6 @@ import { invalid, Problem } from './problems.ts';
 const TOKEN = /["{}[\]]|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/g;
 const BEFORE_VALUE = /[ \t\n\r]*:/y;
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
-
-/** Whether a number literal survives being read as a double. Both the shortest and the 17-digit spelling do. */
-export function isExact(literal: string): boolean {
-  // A double holds any fifteen digits.
-  if (literal.length <= 15 && !/e/i.test(literal)) return true;
-  const value = Number(literal);
-  if (String(value) === literal) return true;
-  return Number.isFinite(value) && (Big(literal).eq(value) || Big(literal).eq(value.toPrecision(17)));
-}
 
 /** Throws for what JSON.parse would let through. It leaves syntax to that, and steps over strings without reading them. */
 function checkTokens(text: string): void {

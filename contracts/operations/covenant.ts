@@ -1,4 +1,5 @@
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
+import { Covenant } from '../covenant.ts';
 import { Explanation, Scenario, Simulation, trialLimits } from '../covenant-tools.ts';
 import { limits } from '../limits.ts';
 import { ModuleView, Wasm } from '../modules.ts';
@@ -7,6 +8,10 @@ import { TenantFile } from '../tenant-file.ts';
 import { TemplateStatus } from '../views.ts';
 import { Moment } from './evidence.ts';
 import type { Operation } from './operation.ts';
+
+/** A whole file, or a covenant to go in place of the tenant's. */
+const Candidate = Strict({ file: Type.Optional(TenantFile), covenant: Type.Optional(Covenant) });
+export type Candidate = Static<typeof Candidate>;
 
 const ofModule = Strict({ name: Name });
 /** The tenants that it concerns, each with why it has not taken the change, if it has not. */
@@ -19,7 +24,7 @@ export const covenantOperations = {
     path: '/v1/policy/explanations',
     action: 'policy.explain',
     body: Strict({
-      file: Type.Optional(TenantFile),
+      ...Candidate.properties,
       /** Each scenario starts with nothing counted against any limit. */
       freshLimits: Type.Optional(Type.Boolean()),
       scenarios: Type.Array(Scenario, { minItems: 1, maxItems: trialLimits.scenarios }),
@@ -28,11 +33,11 @@ export const covenantOperations = {
     response: Strict({ scenarios: Type.Array(Strict({ calls: Type.Array(Explanation) })) }),
   },
   simulateCovenant: {
-    summary: "Replay the ledger's calls under a candidate file, and list what would change",
+    summary: "Replay the ledger's calls under a candidate file or covenant, and list what would change",
     method: 'POST',
     path: '/v1/policy/simulations',
     action: 'policy.explain',
-    body: Strict({ file: TenantFile, from: Type.Optional(Moment), to: Type.Optional(Moment) }),
+    body: Strict({ ...Candidate.properties, from: Type.Optional(Moment), to: Type.Optional(Moment) }),
     maxBodyBytes: limits.tenantFileBytes,
     response: Simulation,
   },

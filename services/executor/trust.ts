@@ -1,6 +1,6 @@
 import { type JSONPath, visit } from 'jsonc-parser';
+import { isExact } from '#contracts/exact-number';
 import { limits } from '#contracts/limits';
-import { isExact } from '#contracts/strict-json';
 import { repeatsAKey } from './json-text.ts';
 
 export interface Trust {

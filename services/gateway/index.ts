@@ -30,6 +30,7 @@ import { approvalOperations } from './operations/approvals.ts';
 import { checkOperations } from './operations/checks.ts';
 import { clientOperations } from './operations/clients.ts';
 import { covenantOperations } from './operations/covenant.ts';
+import { covenantVersionOperations } from './operations/covenant-versions.ts';
 import { effectOperations } from './operations/effects.ts';
 import { erasureOperations } from './operations/erasures.ts';
 import { evalOperations } from './operations/evals.ts';
@@ -44,6 +45,7 @@ import { planOperations } from './operations/plans.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
+import { setupOperations } from './operations/setup.ts';
 import { templateOperations } from './operations/templates.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { tokenKeyOperations } from './operations/token-keys.ts';
@@ -152,6 +154,8 @@ export async function startGateway(
     ...memoryOperations(parts),
     ...erasureOperations(parts),
     ...covenantOperations(parts),
+    ...covenantVersionOperations(parts),
+    ...setupOperations(parts),
   };
 
   const app = await createServer(http, stopping.signal, log);

@@ -16,9 +16,13 @@ export class Authority {
     this.#lanes = lanes;
   }
 
+  async scopeOf(credential: Credential, action: Action | 'cancel'): Promise<Scope> {
+    return action === 'cancel' ? cancelScope(credential) : this.#ask(credential, action);
+  }
+
   /** How far the credential reaches for this action. Throws if it is nowhere. */
   async require(credential: Credential, action: Action | 'cancel'): Promise<Scope> {
-    const scope = action === 'cancel' ? cancelScope(credential) : await this.#ask(credential, action);
+    const scope = await this.scopeOf(credential, action);
     if (scope !== 'none') return scope;
     throw new Problem(
       'forbidden',

@@ -15,10 +15,10 @@ function hasModule({ modules }: Configuration, name: string): boolean {
 export function covenantOperations(parts: Parts) {
   const { bus, modules, applier } = parts;
   return {
-    async explainCalls(caller, { body: { file, scenarios, freshLimits } }) {
+    async explainCalls(caller, { body: { scenarios, freshLimits, ...candidate } }) {
       const errors = scenarios.flatMap((scenario, index) => scenarioErrors(scenario, ['scenarios', index]));
       if (errors.length > 0) throw invalid(errors);
-      const draft = await draftWith(parts, caller, file);
+      const draft = await draftWith(parts, caller, candidate);
       const played: { calls: Explanation[] }[] = [];
       for (const scenario of scenarios) {
         if (freshLimits) draft.resetMeters();
@@ -27,10 +27,11 @@ export function covenantOperations(parts: Parts) {
       return { scenarios: played };
     },
 
-    async simulateCovenant(caller, { body: { file, ...asked } }) {
+    async simulateCovenant(caller, { body: { file, covenant, ...asked } }) {
+      if (!file && !covenant) throw invalid([{ path: ['file'], message: 'is required, unless covenant is given' }]);
       const { from, to = new Date(parts.db.now() + 1).toISOString() } = periodOf(asked);
       const period = { from: from ?? new Date(Date.parse(to) - trialLimits.defaultPeriodMs).toISOString(), to };
-      const draft = await draftWith(parts, caller, file);
+      const draft = await draftWith(parts, caller, { file, covenant });
       // Rules can be written so as to tell what past arguments were.
       await caller.step((state) => state.record({ type: 'covenant.simulated', actor: caller.subject, ...period }));
       return simulate(parts, caller, draft, period);

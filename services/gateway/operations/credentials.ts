@@ -7,7 +7,7 @@ import type { Authority } from '../access/authority.ts';
 import { ALREADY_DONE } from '../access/built-in-provider.ts';
 import type { Caller } from '../access/credential.ts';
 import type { Lanes } from '../state/lanes.ts';
-import { catalogOf } from '../tenants/catalog.ts';
+import { catalogOf, sampleRouteOf } from '../tenants/catalog.ts';
 import { changeSecrets, sealForExecutor } from '../tenants/secrets.ts';
 import type { Handlers } from './handler.ts';
 import { requireOrdinarySubject } from './tokens.ts';
@@ -46,7 +46,7 @@ export function credentialOperations({ bus, lanes, authority, origin }: Credenti
       secretsVersion: state.head.secretsVersion,
     }));
     if (!catalog) throw notFound(`connector ${connector}`);
-    const route = (catalog.stored.tools[0] ?? catalog.stored.held?.[0] ?? catalog.lister)?.route;
+    const route = sampleRouteOf(catalog);
     const refuse = (why: string): Problem => new Problem('conflict', `The connector ${connector} ${why}.`);
     if (!catalog.ready && route?.kind !== 'mcp') throw refuse('has no tools yet: see sluice status');
     if (!route?.credential) throw refuse('takes no credential: it has neither oauth nor ${credential}');

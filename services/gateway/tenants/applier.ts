@@ -20,6 +20,7 @@ import { workflowErrors } from '../plans/workflows.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { REPORTED_ERRORS } from './amend.ts';
 import { applyConfiguration, createTenant, type Described } from './apply.ts';
 import {
   type Configuration,
@@ -34,7 +35,6 @@ import { describeConnector } from './describe.ts';
 import type { Modules } from './modules.ts';
 import { fillTemplate, type Templates } from './templates.ts';
 
-const REPORTED_ERRORS = 20;
 const TENANTS_AT_ONCE = 8;
 
 type Catalogs = Map<string, Described>;

@@ -1,5 +1,5 @@
 // A connector's tools, as the executor described them. Each catalogue is the payload of a `connector.described` event.
-import type { Description, Tool } from '#contracts/dispatch';
+import type { Description, Route, Tool } from '#contracts/dispatch';
 import { digestOf, type JsonObject } from '#contracts/json';
 import { type ArgumentCheck, quickCheckOf } from '#infra/tool-schema';
 import { newPayload } from '../state/payload.ts';
@@ -83,6 +83,11 @@ export function catalogOf(state: TenantState, connector: string): Catalog | unde
       lister: needs && prepare(needs),
     };
   });
+}
+
+/** Any one of a connector's routes, for what they all share: its kind, its reach and its credential. */
+export function sampleRouteOf({ stored, lister }: Catalog): Route | undefined {
+  return (stored.tools[0] ?? stored.held?.[0] ?? lister)?.route;
 }
 
 export function findTool(state: TenantState, name: string): CatalogTool | undefined {

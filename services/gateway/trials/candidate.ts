@@ -1,14 +1,17 @@
+import type { Candidate } from '#contracts/operations/covenant';
 import { invalid } from '#contracts/problems';
-import type { TenantFile } from '#contracts/tenant-file';
 import type { Caller } from '../access/credential.ts';
 import type { Parts } from '../parts.ts';
 import { Draft } from '../state/draft.ts';
+import { amendCovenant } from '../tenants/amend.ts';
 import { applyConfiguration } from '../tenants/apply.ts';
 import { configurationOf } from '../tenants/configuration.ts';
 
-/** A draft of the caller's tenant, as it would be with this file applied. */
-export async function draftWith({ db, applier }: Parts, caller: Caller, file: TenantFile | undefined): Promise<Draft> {
+/** A draft of the caller's tenant, as it would be with this file applied, or this covenant saved. */
+export async function draftWith({ db, applier }: Parts, caller: Caller, { file, covenant }: Candidate): Promise<Draft> {
+  if (file && covenant) throw invalid([{ path: ['covenant'], message: 'cannot go with file' }]);
   const draft = await Draft.of(db, caller);
+  if (covenant) await draft.keep((state) => amendCovenant(state, caller.subject, covenant));
   if (!file) return draft;
   if (file.tenant !== caller.tenant) throw invalid([{ path: ['tenant'], message: `must be ${caller.tenant}` }]);
 

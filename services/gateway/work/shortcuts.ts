@@ -1,10 +1,10 @@
 // Requests that a workflow serves in an agent's place, with no model.
 import type { Agent } from '#contracts/agents';
+import { isExact } from '#contracts/exact-number';
 import { type JsonObject, valueAt } from '#contracts/json';
 import type { Workflow } from '#contracts/plan';
 import type { FieldError, Path } from '#contracts/problems';
 import { routingLimits, type Shortcut } from '#contracts/routing';
-import { isExact } from '#contracts/strict-json';
 import type { TenantFile } from '#contracts/tenant-file';
 
 import { quickCheckOf } from '#infra/tool-schema';

@@ -1,0 +1,115 @@
+import { SECRET_REFERENCE } from '#contracts/connectors/endpoint';
+import type { ResponseOf } from '#contracts/operations';
+import {
+  type ConnectorView,
+  RECENT_EFFECTS,
+  type RecentOutcomes,
+  type WantedCredential,
+} from '#contracts/operations/setup';
+import { Action } from '#contracts/policy';
+import { type Role, tenantRoles } from '#contracts/shapes';
+import type { Database } from '#infra/database/database';
+import type { Credential } from '../access/credential.ts';
+import type { Parts } from '../parts.ts';
+import { type Catalog, catalogOf, sampleRouteOf } from '../tenants/catalog.ts';
+import { type Configuration, configurationOf, connectorNamesOf, modelsOf } from '../tenants/configuration.ts';
+import type { Handlers } from './handler.ts';
+
+async function recentOutcomes(db: Database, tenant: string): Promise<Map<string, RecentOutcomes>> {
+  const rows = await db.query<Omit<RecentOutcomes, 'lastAt'> & { connector: string; at: number }>(
+    tenant,
+    `select split_part(doc->>'tool', '.', 1) as connector, max((doc->'proposedAt')::float8) as at,
+       count(*) filter (where doc->>'state' = 'SUCCEEDED')::int as succeeded,
+       count(*) filter (where doc->>'state' = 'FAILED')::int as failed,
+       count(*) filter (where doc->>'state' = 'UNKNOWN')::int as unknown
+     from (select doc from gateway.effects order by seq desc limit $1) as latest
+     where not doc ? 'eval' and doc->>'state' in ('SUCCEEDED', 'FAILED', 'UNKNOWN') group by 1`,
+    [RECENT_EFFECTS],
+  );
+  return new Map(
+    rows.map(({ connector, at, ...counts }) => [connector, { ...counts, lastAt: new Date(at).toISOString() }]),
+  );
+}
+
+function sourceOf({ file, base }: Configuration, name: string): Pick<ConnectorView, 'kind' | 'from'> {
+  for (const [from, connectors = {}] of [
+    ['file', file.connectors],
+    ['template', base?.connectors],
+  ] as const) {
+    const connector = Object.hasOwn(connectors, name) ? connectors[name] : undefined;
+    if (connector) return { kind: connector.kind, from };
+  }
+  return { kind: name, from: 'built-in' };
+}
+
+function wantedSecrets(configuration: Configuration): ResponseOf<'listWantedSecrets'>['items'] {
+  const { file, base } = configuration;
+  const users = { connectors: { ...base?.connectors, ...file.connectors }, models: modelsOf(configuration) };
+  const wanted = new Map<string, { name: string; connectors: string[]; models: string[] }>();
+  for (const key of ['connectors', 'models'] as const) {
+    for (const [user, settings] of Object.entries(users[key])) {
+      for (const [, name = ''] of JSON.stringify(settings).matchAll(SECRET_REFERENCE)) {
+        const secret = wanted.get(name) ?? { name, connectors: [], models: [] };
+        if (!secret[key].includes(user)) secret[key].push(user);
+        wanted.set(name, secret);
+      }
+    }
+  }
+  return [...wanted.values()];
+}
+
+function wantedCredentials(connector: string, catalog: Catalog): WantedCredential[] {
+  const { credential, kind } = sampleRouteOf(catalog) ?? {};
+  if (!credential || credential.oauth?.grant === 'client_credentials') return [];
+  const wanted = { connector, form: credential.oauth ? 'oauth' : 'value', holder: credential.per } as const;
+  return kind === 'mcp' && credential.per === 'person' ? [wanted, { ...wanted, holder: 'listing' }] : [wanted];
+}
+
+export function setupOperations({ db, discovery, authority }: Parts) {
+  /** Policy is compiled in, so this is asked once. */
+  let roles: ResponseOf<'listRoles'>['items'] | undefined;
+
+  async function actionsOf(credential: Credential, role: Role): Promise<Record<string, 'tenant' | 'own'>> {
+    const actions = [...(Object(Action).enum as Action[]), 'cancel' as const];
+    const scopes = await Promise.all(
+      actions.map((action) => authority.scopeOf({ ...credential, roles: [role] }, action)),
+    );
+    return Object.fromEntries(scopes.flatMap((scope, at) => (scope === 'none' ? [] : [[actions[at], scope]])));
+  }
+
+  return {
+    async listConnectors({ tenant, step }) {
+      const [catalogs, recent] = await Promise.all([discovery.catalogsOf(tenant), recentOutcomes(db, tenant)]);
+      const configuration = await step(configurationOf);
+      const items = catalogs.map(({ name, catalog, failure }) => ({
+        name,
+        ...sourceOf(configuration, name),
+        ready: catalog?.ready ?? false,
+        tools: catalog?.tools.size ?? 0,
+        held: catalog?.held.size ?? 0,
+        failure,
+        warnings: catalog?.warnings ?? [],
+        recent: recent.get(name),
+      }));
+      return { items, nextCursor: null };
+    },
+
+    listWantedSecrets: async ({ step }) => ({ items: wantedSecrets(await step(configurationOf)), nextCursor: null }),
+
+    listWantedCredentials: ({ step }) =>
+      step((state) => ({
+        items: connectorNamesOf(state).flatMap((name) => wantedCredentials(name, catalogOf(state, name) as Catalog)),
+        nextCursor: null,
+      })),
+
+    async listRoles(credential) {
+      roles ??= await Promise.all(
+        (['operator', ...tenantRoles] as const).map(async (role) => ({
+          role,
+          actions: await actionsOf(credential, role),
+        })),
+      );
+      return { items: roles, nextCursor: null };
+    },
+  } satisfies Partial<Handlers>;
+}
