@@ -14,6 +14,7 @@ import {
   SecretName,
   SecretSummary,
 } from './dispatch.ts';
+import { figureCalls } from './figures.ts';
 import { identityCalls } from './identity.ts';
 import {
   Attestation,
@@ -101,6 +102,7 @@ export const calls = {
   'evidence.next-key': { request: ofTenant, reply: Handover },
   'evidence.master-keys': { request: Nothing, reply: MasterKeys },
 
+  ...figureCalls,
   ...identityCalls,
   ...upstreamCalls,
   ...workspaceCalls,

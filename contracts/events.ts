@@ -30,7 +30,14 @@ const payloadHash = Sha256;
 const subject = Type.Optional(Sha256);
 
 const effect = { runId, effectId: Id, tool: ToolName, subject };
-const decision = { actor, rule: Type.Optional(Type.String()), covenantVersion: Count, labels: Labels };
+/** `actor` is the agent, and `owner` the person for whom its run acts. */
+const decision = {
+  actor,
+  owner: Type.Optional(Type.String()),
+  rule: Type.Optional(Type.String()),
+  covenantVersion: Count,
+  labels: Labels,
+};
 const approval = { runId, effectId: Id, subject, approvalId: Id, approvedSetHash: Sha256 };
 const vote = { ...approval, actor, payloadHash: Type.Optional(payloadHash) };
 /** Set when the payload is that of an earlier event: its `seq`. */
@@ -124,7 +131,13 @@ export const EvidenceEvent = Tagged('type', [
     cost: Type.Optional(Spending),
   }),
   /** An `UNKNOWN` effect became known: through a person, or through a late outcome, when the actor is the system. */
-  Event('effect.resolved', { ...effect, actor, state: Choice(['SUCCEEDED', 'FAILED']), payloadHash }),
+  Event('effect.resolved', {
+    ...effect,
+    actor,
+    state: Choice(['SUCCEEDED', 'FAILED']),
+    payloadHash,
+    cost: Type.Optional(Spending),
+  }),
 
   /** A vote in favour that did not yet complete the quorum. */
   Event('approval.voted', vote),

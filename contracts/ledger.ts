@@ -1,6 +1,7 @@
 // Reading a ledger: over the bus, and as the files that an auditor takes away.
 import Type, { type Static } from 'typebox';
-import { AnyObject, Count, Form, Id, Sha256, Strict, TenantId, Timestamp } from './shapes.ts';
+import { VERDICTS } from './proof/verdicts.ts';
+import { AnyObject, Choice, Count, Form, Id, Sha256, Strict, TenantId, Timestamp } from './shapes.ts';
 
 const Base64Hashes = Type.Array(Type.String());
 
@@ -22,6 +23,11 @@ export const EventFilter = Strict({
   /** The keyed hash, as events carry it. */
   subject: Type.Optional(Sha256),
   type: Type.Optional(Type.String()),
+  /** Named by the event as its actor, its run's owner, an approver, or the holder of a token or an account. */
+  person: Type.Optional(Type.String()),
+  tool: Type.Optional(Type.String()),
+  rule: Type.Optional(Type.String()),
+  verdict: Type.Optional(Choice(VERDICTS)),
   /** Inclusive. */
   from: Type.Optional(Timestamp),
   /** Exclusive. */
@@ -36,6 +42,8 @@ export const EventQuery = Strict({
   start: Count,
   end: Type.Optional(Count),
   limit: Type.Integer({ minimum: 1, maximum: 5000 }),
+  /** Reads down from `end`. */
+  newestFirst: Type.Optional(Type.Boolean()),
   /** Adds each event's inclusion proof in the tree of size `end`, which a checkpoint must already cover. */
   prove: Type.Optional(Type.Boolean()),
 });

@@ -1,6 +1,7 @@
 import Type from 'typebox';
-import { Checkpoint, ConsistencyQuery, Proof } from '../ledger.ts';
-import { AnyObject, Count, Form, Id, Label, Page, Strict } from '../shapes.ts';
+import { Grain, Overview } from '../figures.ts';
+import { Checkpoint, ConsistencyQuery, EventFilter, ExcerptEntry, Proof } from '../ledger.ts';
+import { AnyObject, Choice, Count, Form, Id, Label, Page, Sha256, Strict, ToolName } from '../shapes.ts';
 
 import { type Operation, paging } from './operation.ts';
 
@@ -8,21 +9,41 @@ export const Moment = Form(
   '^\\d{4}-\\d\\d-\\d\\d(T\\d\\d:\\d\\d(:\\d\\d(\\.\\d+)?)?(Z|[+-]\\d\\d:\\d\\d))?$',
   'a date such as 2027-03-01, or a time with its zone such as 2027-03-01T09:00Z',
 );
-const evidenceFilter = {
+export const evidenceFilter = {
   runId: Type.Optional(Id),
   subject: Type.Optional(Type.String({ minLength: 1 })),
+  /** In place of `subject`: its keyed hash, as events carry it. */
+  subjectHash: Type.Optional(Sha256),
+  person: Type.Optional(Label),
+  tool: Type.Optional(ToolName),
+  rule: Type.Optional(Label),
+  verdict: EventFilter.properties.verdict,
+  type: Type.Optional(Label),
   from: Type.Optional(Moment),
   to: Type.Optional(Moment),
 };
 
 export const evidenceOperations = {
   listEvents: {
-    summary: "List the ledger's events, oldest first",
+    summary: "Search the ledger's events, oldest first unless the order is newest",
     method: 'GET',
     path: '/v1/evidence/events',
     action: 'evidence.read',
-    query: Strict({ ...paging, ...evidenceFilter, type: Type.Optional(Label) }),
+    query: Strict({ ...paging, ...evidenceFilter, order: Type.Optional(Choice(['oldest', 'newest'])) }),
     response: Page(AnyObject),
+  },
+  getOverview: {
+    summary: 'Read verdicts, outcomes, spend and waits by the hour or the day, for the last few or for a period',
+    method: 'GET',
+    path: '/v1/overview',
+    action: 'tenant.read',
+    query: Strict({
+      by: Type.Optional(Grain),
+      last: Type.Optional(Type.Integer({ minimum: 1 })),
+      from: evidenceFilter.from,
+      to: evidenceFilter.to,
+    }),
+    response: Overview,
   },
   getCheckpoint: {
     summary: 'Read a signed checkpoint that covers everything committed, and the verifier key',
@@ -32,12 +53,13 @@ export const evidenceOperations = {
     response: Checkpoint,
   },
   proveInclusion: {
-    summary: 'Prove that one event is in the current checkpoint',
+    summary: 'Prove that one event is in the current checkpoint, and disclose its payload if asked',
     method: 'GET',
     path: '/v1/evidence/events/:seq/proof',
     action: 'evidence.read',
     params: Strict({ seq: Count }),
-    response: Strict({ event: AnyObject, ...Proof.properties, ...Checkpoint.properties }),
+    query: Strict({ disclose: Type.Optional(Type.Boolean()) }),
+    response: Strict({ ...ExcerptEntry.properties, ...Checkpoint.properties }),
   },
   proveConsistency: {
     summary: 'Prove that the ledger of one size extends that of another',

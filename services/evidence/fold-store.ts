@@ -1,8 +1,8 @@
 // What a fold reads and writes. Each statement serves many tenants, since most folds add only a few events.
 import type { Checkpoint } from '#contracts/ledger';
+import type { Hash } from '#contracts/proof/merkle';
 import { rowSource, textArray } from '#infra/database/arrays';
 import { type Database, parameters } from '#infra/database/database';
-import type { Hash } from './proof/merkle.ts';
 import type { TileGrowth } from './tiles.ts';
 
 /** A stored tree, with the next leaves that it lacks. */

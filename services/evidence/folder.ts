@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import type { Checkpoint, Handover } from '#contracts/ledger';
 import { notFound } from '#contracts/problems';
+import { Frontier } from '#contracts/proof/merkle';
+import { checkpointText, originOf } from '#contracts/proof/statements';
 import type { Database } from '#infra/database/database';
 import { type Backlog, type Extension, readBacklogs, storeTrees } from './fold-store.ts';
-import { Frontier, hashesIn } from './proof/merkle.ts';
-import type { NoteSigner } from './proof/note.ts';
-import { checkpointText, originOf } from './proof/statements.ts';
+import type { NoteSigner } from './note-signer.ts';
 import type { Signers } from './signers.ts';
-import { TileGrowth } from './tiles.ts';
+import { hashesIn, TileGrowth } from './tiles.ts';
 
 /** For all the tenants of one fold together. It bounds how long that holds a connection, and the event loop. */
 export const FOLD_EVENTS = 4096;

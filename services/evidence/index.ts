@@ -1,14 +1,16 @@
 // The evidence service: it folds each tenant's events into a Merkle tree, signs it, and answers for what is in it.
 import { invalid, type Problem } from '#contracts/problems';
+import { consistencyPath, inclusionPath } from '#contracts/proof/paths';
+import { attestationText, originOf } from '#contracts/proof/statements';
 import { PLATFORM } from '#infra/database/database';
 import { masterKeysOf } from '#infra/keys/in-use';
 import type { Ground, RunningService } from '#infra/service';
+import { eraseFigures, overviewOf } from './figures/store.ts';
 import { Folder } from './folder.ts';
+import { startIndexing } from './indexer.ts';
 import { judge } from './judge/judge.ts';
-import { consistencyPath, inclusionPath } from './proof/paths.ts';
-import { attestationText, originOf } from './proof/statements.ts';
 import { Prover } from './prover.ts';
-import { search } from './search.ts';
+import { search } from './search/search.ts';
 import { Signers } from './signers.ts';
 import { startSweeping } from './sweep.ts';
 
@@ -54,15 +56,18 @@ export async function startEvidence(ground: Ground): Promise<RunningService> {
       return { attestation: signer.sign(attestationText(originOf(tenant), digest)) };
     },
 
+    'evidence.figures': ({ tenant, ...period }) => overviewOf(db, tenant, period),
+    'evidence.erase-figures': ({ tenant }) => eraseFigures(db, tenant).then(() => ({})),
     'evidence.judge': (docket) => judge(db, docket),
     'evidence.next-key': async ({ tenant }) => signers.offer(tenant, (await folder.checkpoint(tenant)).key),
     'evidence.master-keys': () => masterKeysOf((text) => db.query(PLATFORM, text)),
   });
   const stopSweeping = startSweeping(ground, folder);
+  const stopIndexing = startIndexing(ground);
 
   return {
     async stop() {
-      await Promise.all([bus.drain(), stopSweeping()]);
+      await Promise.all([bus.drain(), stopSweeping(), stopIndexing()]);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import { type Hash, rootOver } from '#contracts/proof/merkle';
+import { childrenOf, type Span } from '#contracts/proof/paths';
 import type { Database } from '#infra/database/database';
-import { type Hash, rootOver } from './proof/merkle.ts';
-import { childrenOf, type Span } from './proof/paths.ts';
 import { Tile, type TileAddress, tileOf } from './tiles.ts';
 
 /** About 40 KiB each. */

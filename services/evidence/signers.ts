@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Handover } from '#contracts/ledger';
 import { Problem } from '#contracts/problems';
+import { handoverText, originOf } from '#contracts/proof/statements';
 import type { Ground } from '#infra/service';
-import { NoteSigner } from './proof/note.ts';
-import { handoverText, originOf } from './proof/statements.ts';
+import { NoteSigner } from './note-signer.ts';
 
 const CACHED_SIGNERS = 10_000;
 /** Bounds how long a seed that was erased can still sign. */

@@ -1,12 +1,20 @@
 // How a tree is stored. Only every eighth height is kept, in rows of 256 hashes; the heights between are recomputed.
-import { HASH_BYTES, type Hash, hashesIn, nodeHash } from './proof/merkle.ts';
+import type { Hash } from '#contracts/proof/merkle';
+import { nodeHash } from '#primitives';
 
+const HASH_BYTES = 32;
 const TILE_HEIGHT = 8;
 const TILE_WIDTH = 2 ** TILE_HEIGHT;
 
 export interface TileAddress {
   level: number;
   index: number;
+}
+
+export function hashesIn(bytes: Buffer): Hash[] {
+  return Array.from({ length: bytes.length / HASH_BYTES }, (_, index) =>
+    bytes.toString('base64', index * HASH_BYTES, (index + 1) * HASH_BYTES),
+  );
 }
 
 /** The tile from which a node's hash can be computed. */

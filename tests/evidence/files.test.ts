@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { payloadHashOf } from '#contracts/events';
 import { sha256 } from '#contracts/json';
 import { limits } from '#contracts/limits';
-import { NoteSigner } from '../../services/evidence/proof/note.ts';
+import { NoteSigner } from '../../services/evidence/note-signer.ts';
 import { readCheckpointNote, verifyEvidence } from '../../services/evidence/verify/index.ts';
 import { MAX_LINE_BYTES } from '../../services/evidence/verify/lines.ts';
 import { scratchFolder } from '../support/backend.ts';
@@ -288,7 +288,7 @@ test('the verifier imports nothing of the database, the bus or the service', asy
     write: false,
     metafile: true,
   });
-  const allowed = /^(contracts|services\/evidence\/(proof|verify)|.*node_modules)\//;
+  const allowed = /^(contracts|infra\/lines|services\/evidence\/verify|.*node_modules)\//;
   const heavy = /node_modules\/(pg|pino|@nats-io|@electric-sql)/;
   expect(Object.keys(metafile.inputs).filter((file) => !allowed.test(file) || heavy.test(file))).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { NoteSigner } from '../../services/evidence/proof/note.ts';
+import { NoteSigner } from '../../services/evidence/note-signer.ts';
 import { scratchFolder } from '../support/backend.ts';
 import {
   bundleOf,

@@ -2,7 +2,7 @@
 import { expect } from 'vitest';
 import { approvedSetHashOf, payloadHashOf } from '#contracts/events';
 import { canonical, sha256 } from '#contracts/json';
-import { NoteSigner } from '../../services/evidence/proof/note.ts';
+import { NoteSigner } from '../../services/evidence/note-signer.ts';
 import { verifyEvidence } from '../../services/evidence/verify/index.ts';
 import { referenceTree } from './reference.ts';
 

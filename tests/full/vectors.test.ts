@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { canonical } from '#contracts/json';
-import { Frontier, leafHash } from '../../services/evidence/proof/merkle.ts';
-import { NoteVerifier } from '../../services/evidence/proof/note.ts';
-import { consistencyPath, inclusionPath, provesInclusion } from '../../services/evidence/proof/paths.ts';
+import { Frontier, leafHash } from '#contracts/proof/merkle';
+import { NoteVerifier } from '#contracts/proof/note';
+import { consistencyPath, inclusionPath, provesInclusion } from '#contracts/proof/paths';
 import { provesConsistency } from '../evidence/reference.ts';
 
 const vectors = new URL('../../../shared/data/vectors/', import.meta.url);

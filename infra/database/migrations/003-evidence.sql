@@ -49,12 +49,34 @@ create table evidence.signing_keys (tenant text, key text, replaces text, wrappe
 create unique index on evidence.signing_keys (tenant) where replaces is null;
 call sluice.isolate('evidence.signing_keys');
 
+-- How many events are in the postings and tallies below: always whole blocks. `unfinished` has the id and starting time
+-- of each wait that had not ended by then. A deleted tenant's tallies are `erased`, and no more are made.
+create table evidence.indexed (
+  tenant text primary key,
+  size bigint not null,
+  unfinished text not null,
+  erased boolean not null default false
+) with (fillfactor = 30);
+call sluice.isolate('evidence.indexed');
+call sluice.allow_sweep('evidence.indexed');
+
+-- Which events of a block can be found by a term, such as a tool or a person. The term is hashed. A row never changes.
+create table evidence.postings (tenant text, term bytea, block integer, places bytea not null, primary key (tenant, term, block));
+call sluice.isolate('evidence.postings');
+
+-- What happened in each hour and each day, as JSON.
+create table evidence.tallies (tenant text, grain text, start_ms bigint, tally text not null, primary key (tenant, grain, start_ms));
+call sluice.isolate('evidence.tallies');
+
 grant usage on schema evidence to sluice_gateway;
 grant insert on evidence.events to sluice_gateway;
 grant select, insert, update on evidence.heads to sluice_gateway;
 grant select on evidence.events, evidence.heads to sluice_evidence;
 grant select, insert, update on evidence.folded, evidence.checkpoints, evidence.tiles to sluice_evidence;
 grant select, insert, delete on evidence.signing_keys to sluice_evidence;
+grant select, insert, update on evidence.indexed to sluice_evidence;
+grant select, insert on evidence.postings to sluice_evidence;
+grant select, insert, update, delete on evidence.tallies to sluice_evidence;
 
 call sluice.allow_batch('evidence.events', 'gateway', 'insert');
 call sluice.allow_batch('evidence.heads', 'gateway', 'select, insert, update');

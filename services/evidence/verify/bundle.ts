@@ -1,7 +1,7 @@
 import type { EventOf } from '#contracts/events';
-import { Fault } from '../proof/fault.ts';
-import { Frontier, type Hash, leafHash } from '../proof/merkle.ts';
-import type { TreeHead } from '../proof/statements.ts';
+import { Fault } from '#contracts/proof/fault';
+import { Frontier, type Hash, leafHash } from '#contracts/proof/merkle';
+import type { TreeHead } from '#contracts/proof/statements';
 import { type Body, Findings } from './findings.ts';
 import type { KeyChain } from './key-chain.ts';
 import { isCanonical, parseEvent, parseJson } from './parse.ts';

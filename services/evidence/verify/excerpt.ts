@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { payloadHashOf } from '#contracts/events';
 import { type EventFilter, ExcerptEntry } from '#contracts/ledger';
-import { Fault } from '../proof/fault.ts';
-import { leafHash } from '../proof/merkle.ts';
-import type { NoteVerifier } from '../proof/note.ts';
-import { provesInclusion } from '../proof/paths.ts';
-import { periodOf } from '../proof/period.ts';
-import { attestationText, type TreeHead } from '../proof/statements.ts';
+import { Fault } from '#contracts/proof/fault';
+import { fits, periodOf } from '#contracts/proof/filter';
+import { leafHash } from '#contracts/proof/merkle';
+import type { NoteVerifier } from '#contracts/proof/note';
+import { provesInclusion } from '#contracts/proof/paths';
+import { attestationText, type TreeHead } from '#contracts/proof/statements';
 import { type Body, Findings } from './findings.ts';
 import { openOwnNote } from './header.ts';
 import { type AnyEvent, fieldsOf, leafOf, parseAs, parseEvent, parseJson } from './parse.ts';
@@ -26,7 +26,6 @@ export class Excerpt implements Body {
   readonly #head: TreeHead;
   readonly #key: NoteVerifier;
   readonly #filter: EventFilter;
-  readonly #period: { fromMs: number; toMs: number };
   /** Only the events of a whole run, or of the whole ledger, tell a story. */
   readonly #story: Story | undefined;
   /** A period is one stretch of the ledger. */
@@ -44,8 +43,9 @@ export class Excerpt implements Body {
   constructor(headerLine: string, filter: EventFilter, head: TreeHead, key: NoteVerifier) {
     this.#head = head;
     this.#key = key;
+    // Even an excerpt with no events must have a period that can be read.
+    periodOf(filter);
     this.#filter = filter;
-    this.#period = periodOf(filter);
     const conditions = Object.keys(filter);
     if (conditions.every((name) => name === 'runId')) this.#story = new Story(filter.runId ? 'run' : 'ledger');
     this.#unbroken = conditions.every((name) => name === 'from' || name === 'to');
@@ -80,12 +80,12 @@ export class Excerpt implements Body {
       this.#findings.counts.disclosed++;
     }
 
-    const fits = this.#fits(event);
-    if (!fits && !(event.type === 'covenant.changed' && entry.payload)) {
+    const fitting = fits(this.#filter, event);
+    if (!fitting && !(event.type === 'covenant.changed' && entry.payload)) {
       throw new Fault(`Event ${event.seq} does not fit the header's filter.`);
     }
-    this.#useCovenant(fits ? event : undefined);
-    if (fits) this.#follow(event);
+    this.#useCovenant(fitting ? event : undefined);
+    if (fitting) this.#follow(event);
     else this.#offerCovenant(event);
     this.#findings.count(event);
   }
@@ -113,13 +113,6 @@ export class Excerpt implements Body {
     else notShown.push('That these events keep the promises: that takes a whole run or a whole bundle.');
     notShown.push('That the ledger was never rolled back or rewritten: that takes a whole bundle.');
     return this.#findings;
-  }
-
-  #fits(event: Event): boolean {
-    const { runId = event.runId, subject = event.subject, type = event.type } = this.#filter;
-    const ms = Date.parse(event.time);
-    const inPeriod = ms >= this.#period.fromMs && ms < this.#period.toMs;
-    return inPeriod && runId === event.runId && subject === event.subject && type === event.type;
   }
 
   #follow(event: Event): void {

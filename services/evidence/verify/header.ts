@@ -1,7 +1,7 @@
 import { BUNDLE_FORMAT, BundleHeader, EXCERPT_FORMAT, ExcerptHeader } from '#contracts/ledger';
-import { Fault } from '../proof/fault.ts';
-import { type NoteVerifier, parseNote } from '../proof/note.ts';
-import { originOf, parseCheckpoint, type TreeHead } from '../proof/statements.ts';
+import { Fault } from '#contracts/proof/fault';
+import { type NoteVerifier, parseNote } from '#contracts/proof/note';
+import { originOf, parseCheckpoint, type TreeHead } from '#contracts/proof/statements';
 import { fieldsOf, parseAs } from './parse.ts';
 
 export type Header = BundleHeader | ExcerptHeader;

@@ -1,8 +1,8 @@
 // The offline verifier. It needs a file and a public key, and nothing that it imports does any I/O.
 import { BUNDLE_FORMAT } from '#contracts/ledger';
 import { Problem } from '#contracts/problems';
-import { Fault } from '../proof/fault.ts';
-import { NoteVerifier } from '../proof/note.ts';
+import { Fault } from '#contracts/proof/fault';
+import { NoteVerifier } from '#contracts/proof/note';
 import { Bundle } from './bundle.ts';
 import { Excerpt } from './excerpt.ts';
 import type { Body, Counts } from './findings.ts';

@@ -1,8 +1,8 @@
 import Type from 'typebox';
 import { Handover } from '#contracts/ledger';
-import { Fault } from '../proof/fault.ts';
-import { NoteVerifier } from '../proof/note.ts';
-import { handoverText } from '../proof/statements.ts';
+import { Fault } from '#contracts/proof/fault';
+import { NoteVerifier } from '#contracts/proof/note';
+import { handoverText } from '#contracts/proof/statements';
 import { openOwnNote } from './header.ts';
 import { fieldsOf, parseAs } from './parse.ts';
 

@@ -1,5 +1,5 @@
 import { Problem } from '#contracts/problems';
-import { Fault } from '../proof/fault.ts';
+import { Fault } from '#contracts/proof/fault';
 import { EvidenceLines } from './lines.ts';
 import { fieldsOf } from './parse.ts';
 

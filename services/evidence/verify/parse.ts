@@ -3,9 +3,9 @@ import Type, { type Static, type TObject, type TSchema } from 'typebox';
 import { EvidenceEvent } from '#contracts/events';
 import { canonical } from '#contracts/json';
 import { Problem } from '#contracts/problems';
+import { Fault } from '#contracts/proof/fault';
 import { Count, Form, Id } from '#contracts/shapes';
 import { parse } from '#contracts/validate';
-import { Fault } from '../proof/fault.ts';
 
 /** Every line has a time, and a pattern is far quicker to check than the date-time format. */
 const time = Form('^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?(Z|[+-]\\d\\d:\\d\\d)$', 'an RFC 3339 time');

@@ -50,10 +50,11 @@ export function denyParked(
   actor: string,
 ): void {
   const { covenantVersion } = state.head;
+  const { owner } = state.runs.get(approval.runId);
   for (const { runId, effectId, tool, payloadHash } of calls) {
     const { subject, seq } = state.effects.update(effectId, { state: 'DENIED', denial, proposer: undefined });
     const call = { runId, effectId, tool, subject, payloadHash, payloadAt: seq };
-    const decision = { approvalId: approval.id, actor, covenantVersion, ...recordedDenial(denial) };
+    const decision = { approvalId: approval.id, actor, owner, covenantVersion, ...recordedDenial(denial) };
     state.record({ type: 'effect.denied', ...call, ...decision });
   }
   unpark(state, approval);

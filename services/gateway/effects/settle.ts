@@ -126,7 +126,7 @@ export function settle(
     // A late outcome resolves an UNKNOWN effect, and a late success corrects a person who said that it had failed.
     if (settled === 'UNKNOWN' || settled === effect.state) return { effect };
     outcomeSeq = state.record(
-      { type: 'effect.resolved', ...about(effect), actor: SYSTEM, state: settled, payloadHash: payload.hash },
+      { type: 'effect.resolved', ...about(effect), actor: SYSTEM, state: settled, payloadHash: payload.hash, cost },
       payload,
     );
   } else {

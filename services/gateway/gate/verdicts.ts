@@ -93,6 +93,7 @@ export function deny(pass: Pass, { exhausts, perSecond: _perSecond, ...denial }:
     const { covenantVersion } = state.head;
     const call = {
       runId: run?.id,
+      owner: run?.owner,
       labels: run && pass.labels,
       tool: proposal.tool,
       subject,
@@ -140,7 +141,7 @@ function newEffect(
 
 /** What the events of parking and of admitting both say. */
 function describe(
-  { proposal, labels, recorded }: Pass,
+  { proposal, run, labels, recorded }: Pass,
   { id, runId, tool, toolHash, subject, rule, covenantVersion }: EffectRow,
 ) {
   const actor = proposal.proposer.subject;
@@ -154,6 +155,7 @@ function describe(
     rule,
     covenantVersion,
     actor,
+    owner: run.owner,
     labels,
   };
 }

@@ -46,7 +46,7 @@ export async function* exportBundle(
   }
 }
 
-function payloadSeqOf(event: EvidenceEvent): number | undefined {
+export function payloadSeqOf(event: EvidenceEvent): number | undefined {
   if (!('payloadHash' in event) || NEVER_DISCLOSED.includes(event.type)) return undefined;
   return ('payloadAt' in event ? event.payloadAt : undefined) ?? event.seq;
 }

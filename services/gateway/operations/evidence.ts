@@ -1,15 +1,12 @@
-import type { EventFilter } from '#contracts/ledger';
-import type { InputOf } from '#contracts/operations';
 import { notFound } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
-import type { Caller } from '../access/credential.ts';
-import { exportBundle, exportExcerpt } from '../ledger/export.ts';
+import { exportBundle, exportExcerpt, payloadSeqOf } from '../ledger/export.ts';
+import { figuresPeriodOf } from '../ledger/figures-period.ts';
+import { filterOf } from '../ledger/filter.ts';
 import { followRun } from '../ledger/follow.ts';
-import { periodOf } from '../ledger/period.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
-import { subjectHashOf } from '../tenants/configuration.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS } from './paging.ts';
 import { visibleRun } from './runs.ts';
@@ -23,23 +20,18 @@ interface Needs {
 }
 
 export function evidenceOperations({ bus, lanes, reader, authority, stopping }: Needs) {
-  function filterOf(
-    caller: Caller,
-    { runId, subject, from, to }: InputOf<'exportEvidence'>['query'],
-  ): Promise<EventFilter> {
-    const period = periodOf({ from, to });
-    return caller.step((state) => ({
-      runId: runId && visibleRun(state, caller, runId).id,
-      subject: subject && subjectHashOf(state, subject),
-      ...period,
-    }));
-  }
-
   return {
     getCheckpoint: ({ tenant }) => bus.call('evidence.checkpoint', { tenant }),
     proveConsistency: ({ tenant }, { query }) => bus.call('evidence.consistency', { tenant, ...query }),
 
-    async proveInclusion({ tenant }, { params: { seq } }) {
+    async getOverview(caller, { query }) {
+      const period = figuresPeriodOf(query, await caller.step((state) => state.now));
+      return bus.call('evidence.figures', { tenant: caller.tenant, ...period });
+    },
+
+    async proveInclusion(caller, { params: { seq }, query: { disclose } }) {
+      const { tenant, subject: actor } = caller;
+      if (disclose) await authority.require(caller, 'evidence.disclose');
       const checkpoint = await bus.call('evidence.checkpoint', { tenant });
       if (seq >= checkpoint.size) throw notFound(`event ${seq}`);
       const { entries } = await bus.call('evidence.events', {
@@ -51,15 +43,25 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
         prove: true,
       });
       const [{ line, proof = [] }] = entries as [(typeof entries)[number]];
-      return { event: JSON.parse(line), proof, ...checkpoint };
+      const proven = { event: JSON.parse(line), proof, ...checkpoint };
+      const payloadSeq = disclose ? payloadSeqOf(proven.event) : undefined;
+      if (payloadSeq === undefined) return proven;
+
+      await caller.step((state) =>
+        state.record({ type: 'evidence.exported', actor, filter: { seq }, disclosed: true }),
+      );
+      const { value: payload } = await reader.stored(caller, [payloadSeq]).next();
+      return payload === 'erased' ? { ...proven, erased: true } : { ...proven, payload };
     },
 
-    async listEvents(caller, { query: { limit = DEFAULT_PAGE_ITEMS, cursor, type, ...asked } }) {
-      const filter = { ...(await filterOf(caller, asked)), type };
+    async listEvents(caller, { query: { limit = DEFAULT_PAGE_ITEMS, cursor, order, ...asked } }) {
+      const newestFirst = order === 'newest';
       const { entries } = await bus.call('evidence.events', {
         tenant: caller.tenant,
-        filter,
-        start: Number(cursor ?? 0),
+        filter: await filterOf(caller, asked),
+        newestFirst,
+        start: newestFirst ? 0 : Number(cursor ?? 0),
+        end: newestFirst && cursor ? Number(cursor) + 1 : undefined,
         limit: limit + 1,
       });
       return {

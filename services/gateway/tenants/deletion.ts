@@ -72,6 +72,7 @@ export async function continueDeletion(
   await bus.call('executor.erase-workspaces', { tenant }, { timeoutMs: workspaceLimits.taskMs });
   await bus.call('executor.forget-credentials', { tenant });
   await bus.call('identity.forget-tenant', { tenant });
+  await bus.call('evidence.erase-figures', { tenant });
   while (!(await bus.call('memory.erase', { tenant, of: { kind: 'tenant' } }, { timeoutMs: 60_000 })).done);
   // Without the tenant's key, every payload is already erased, and nobody can test a guess against a keyed hash.
   const { wrapped: wrappedKey } = await TenantKey.create(masterKey, tenant);

@@ -1,4 +1,4 @@
-import { Fault } from '../../proof/fault.ts';
+import { Fault } from '#contracts/proof/fault';
 
 type PromiseName =
   'NoBypass' | 'FailClosed' | 'EvidenceFirst' | 'AtMostOnce' | 'ApprovalBinds' | 'CancelFence' | 'Terminates';

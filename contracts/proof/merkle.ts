@@ -1,36 +1,21 @@
 // The hashes of an RFC 6962 tree.
-import { hash } from 'node:crypto';
+import { digest, nodeHash } from '#primitives';
 
 /** SHA-256 in base64. Proofs and checkpoints carry it so, and a string costs far less to make than a Buffer. */
 export type Hash = string;
-export const HASH_BYTES = 32;
 
 /** Holds only for the one spelling of 32 bytes: Node's decoder would accept many. */
 export function isHash(text: string): boolean {
   return /^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/.test(text);
 }
 
-export function hashesIn(bytes: Buffer): Hash[] {
-  return Array.from({ length: bytes.length / HASH_BYTES }, (_, index) =>
-    bytes.toString('base64', index * HASH_BYTES, (index + 1) * HASH_BYTES),
-  );
-}
-
 export function leafHash(line: string): Hash {
-  return hash('sha256', `\0${line}`, 'base64');
-}
-
-const node = Buffer.alloc(1 + 2 * HASH_BYTES, 1);
-
-export function nodeHash(left: Hash, right: Hash): Hash {
-  node.write(left, 1, 'base64');
-  node.write(right, 1 + HASH_BYTES, 'base64');
-  return hash('sha256', node, 'base64');
+  return digest(`\0${line}`);
 }
 
 /** The root over neighbouring perfect subtrees, given largest first. */
 export function rootOver(peaks: readonly Hash[]): Hash {
-  if (peaks.length === 0) return hash('sha256', '', 'base64');
+  if (peaks.length === 0) return digest('');
   return peaks.reduceRight((right, left) => nodeHash(left, right));
 }
 

@@ -1,5 +1,6 @@
 // Which subtrees make up an RFC 6962 proof. Sizes pass 2^32, so there is arithmetic here where shifts are usual.
-import { type Hash, isHash, nodeHash } from './merkle.ts';
+import { nodeHash } from '#primitives';
+import { type Hash, isHash } from './merkle.ts';
 
 /** The subtree over the leaves from `start` up to, but not including, `end`. */
 export interface Span {
