@@ -20,6 +20,7 @@ import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { setupOperations } from './operations/setup.ts';
 import { tenantOperations } from './operations/tenants.ts';
+import { timelineOperations } from './operations/timeline.ts';
 import { toolOperations } from './operations/tools.ts';
 import { upstreamOperations } from './operations/upstreams.ts';
 import { workOperations } from './operations/work.ts';
@@ -45,6 +46,7 @@ export const operations = {
   ...allowanceOperations,
   ...toolOperations,
   ...workOperations,
+  ...timelineOperations,
   ...modelOperations,
   ...agentOperations,
   ...planOperations,

@@ -75,6 +75,8 @@ export const RunView = Strict({
   /** How many messages its agent has not been given. */
   unheard: Type.Optional(Count),
   cost: Type.Optional(RunCost),
+  /** Whether the viewer may cancel it, and that would still change something. */
+  canCancel: Type.Boolean(),
   openedAt: Timestamp,
   expiresAt: Timestamp,
   cancelRequestedAt: Type.Optional(Timestamp),

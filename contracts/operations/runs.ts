@@ -48,7 +48,18 @@ export const runOperations = {
     method: 'GET',
     path: '/v1/agent-runs',
     action: 'run.read',
-    query: Strict({ ...paging, state: Type.Optional(RunState) }),
+    query: Strict({
+      ...paging,
+      state: Type.Optional(RunState),
+      /** Only those that have not sealed. */
+      active: Type.Optional(Type.Boolean()),
+      agent: Type.Optional(Name),
+      workflow: Type.Optional(Name),
+      owner: Type.Optional(Label),
+      /** Only those that are nobody's child, or only one run's children. */
+      topLevel: Type.Optional(Type.Boolean()),
+      parentId: Type.Optional(Id),
+    }),
     response: Page(RunView),
   },
   getRun: {

@@ -48,6 +48,7 @@ import { secretOperations } from './operations/secrets.ts';
 import { setupOperations } from './operations/setup.ts';
 import { templateOperations } from './operations/templates.ts';
 import { tenantOperations } from './operations/tenants.ts';
+import { timelineOperations } from './operations/timeline.ts';
 import { tokenKeyOperations } from './operations/token-keys.ts';
 import { tokenOperations } from './operations/tokens.ts';
 import { toolOperations } from './operations/tools.ts';
@@ -145,6 +146,7 @@ export async function startGateway(
     ...allowanceOperations(parts),
     ...toolOperations(parts),
     ...workOperations(parts),
+    ...timelineOperations(parts),
     ...modelOperations(parts),
     ...agentOperations(parts),
     ...planOperations(parts),

@@ -1,4 +1,5 @@
-// What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here.
+// What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here,
+// or for a timeline in timeline/project.ts.
 // Each function returns undefined when the viewer may not know that the thing exists.
 import type { Ruling } from '#contracts/checks';
 import type { EffectError } from '#contracts/dispatch';
@@ -10,6 +11,7 @@ import type { Labels } from '#contracts/policy';
 import type { TenantFile } from '#contracts/tenant-file';
 import type { AllowanceView, ApprovalView, ConnectionView, EffectView, RunView } from '#contracts/views';
 import { visibleText } from '#contracts/visible-text';
+import { cancelScope } from './access/authority.ts';
 import type { Connection } from './access/connections.ts';
 import { type Caller, isAgent, owns, reaches } from './access/credential.ts';
 import type { AllowanceRow } from './approvals/allowances.ts';
@@ -18,6 +20,7 @@ import type { Answer } from './effects/outcome-payload.ts';
 import type { RecordedCall } from './gate/proposal.ts';
 import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
+import { transition } from './runs/kernel.ts';
 import type { ApprovalRow, EffectRow, Hosting, RunRow } from './state/rows.ts';
 
 const SUMMARY_CALLS = 3;
@@ -43,6 +46,11 @@ export function seesResults(viewer: Caller, run: RunRow): boolean {
 
 export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow): boolean {
   return owns(viewer, run) || audits(viewer) || viewer.roles.includes('approver') || mayVote(viewer, approval, run);
+}
+
+function canCancel(viewer: Caller, run: RunRow): boolean {
+  const scope = cancelScope(viewer);
+  return scope !== 'none' && reaches({ ...viewer, scope }, run) && transition(run.state, 'cancel') !== run.state;
 }
 
 function hostingOf({ continuedBy, messageSeqs, heard }: Hosting, brief: Brief | undefined): Partial<RunView> {
@@ -82,6 +90,7 @@ export function projectRun(
     stopReason: run.stopReason,
     ...(run.hosted && hostingOf(run.hosted, parts.brief)),
     cost: run.cost,
+    canCancel: canCancel(viewer, run),
     openedAt: time(run.openedAt),
     expiresAt: time(run.expiresAt),
     cancelRequestedAt: time(run.cancelRequestedAt),
@@ -146,7 +155,7 @@ export function projectEffect(viewer: Pick<Caller, 'roles'>, effect: EffectRow, 
 }
 
 /** One line for a list. Whatever it leaves out, it says so. */
-function summarize(tool: string, args: JsonObject): string {
+export function summarize(tool: string, args: JsonObject): string {
   const entries = Object.entries(args).map(([name, value]) => {
     const text = `${name}: ${JSON.stringify(value)}`;
     const omitted = text.length - SUMMARY_CHARACTERS;

@@ -14,6 +14,10 @@ create table gateway.runs (
   owner text generated always as (doc->>'owner') stored,
   opener text generated always as (doc->>'opener') stored,
   root_id text collate "C" generated always as (doc->'lineage'->>0) stored,
+  parent_id text collate "C" generated always as (doc->'lineage'->> -2) stored,
+  definition text generated always as (
+    coalesce('agent ' || (doc->'hosted'->>'agent'), 'workflow ' || (doc->'hosted'->>'workflow'))
+  ) stored,
   primary key (tenant, id)
 ) with (fillfactor = 70);
 create index on gateway.runs (tenant, seq);
@@ -21,6 +25,8 @@ create index on gateway.runs (state, tenant, seq);
 create index on gateway.runs (owner, tenant, seq);
 create index on gateway.runs (opener, tenant, seq);
 create index on gateway.runs (root_id, seq);
+create index on gateway.runs (parent_id, seq) where parent_id is not null;
+create index on gateway.runs (definition, tenant, seq) where definition is not null;
 
 create table gateway.effects (
   tenant text,

@@ -64,7 +64,7 @@ export class Authority {
 }
 
 /** Decided here so that a run can be cancelled while every other service is down. */
-function cancelScope(credential: Credential): Scope {
+export function cancelScope(credential: Credential): Scope {
   if (isAgent(credential) || credential.roles.length === 0) return 'none';
   return credential.roles.some((role) => role === 'operator' || role === 'admin' || role === 'approver')
     ? 'tenant'

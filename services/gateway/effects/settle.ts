@@ -151,6 +151,7 @@ export function settle(
     effect: state.effects.update(effectId, {
       state: settled,
       outcomeSeq,
+      durationMs: effect.durationMs ?? Math.max(0, state.now - (effect.admittedAt ?? effect.proposedAt)),
       ...(cost && { cost }),
       labels,
       mentions: report.subjects?.map((subject) => subjectHashOf(state, subject)),

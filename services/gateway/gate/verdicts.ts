@@ -135,6 +135,7 @@ function newEffect(
     flight: own.flight,
     labels: undefined,
     outcomeSeq: undefined,
+    durationMs: undefined,
     resolvedBy: undefined,
   };
 }
@@ -248,7 +249,13 @@ export function admit(pass: Pass, leaseMs: number, allowanceId?: string): Effect
     approvers,
     payloadAt: state.effects.get(row.id).seq,
   });
-  state.effects.update(row.id, { state: 'ADMITTED', flight, proposer, covenantVersion: row.covenantVersion });
+  state.effects.update(row.id, {
+    state: 'ADMITTED',
+    flight,
+    proposer,
+    covenantVersion: row.covenantVersion,
+    admittedAt: state.now,
+  });
   unpark(state, grant);
   return state.effects.get(row.id);
 }

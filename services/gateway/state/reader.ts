@@ -12,6 +12,26 @@ export interface Listing {
   cursor?: string;
   runId?: string;
   state?: RunState | EffectState | ApprovalState;
+  /** The rest are for runs. */
+  active?: boolean;
+  agent?: string;
+  workflow?: string;
+  owner?: string;
+  topLevel?: boolean;
+  parentId?: string;
+}
+
+const UNSEALED: RunState[] = ['RUNNING', 'AWAITING_APPROVAL', 'FINISHING', 'FAILING', 'CANCELLING'];
+
+function* runConditions(listing: Listing, $: (value: unknown) => string): Generator<string> {
+  const { active, agent, workflow, owner, topLevel, parentId } = listing;
+  yield `item.kind <> 'system'`;
+  if (active) yield `item.state = any(${$(UNSEALED)})`;
+  if (agent) yield `item.definition = ${$(`agent ${agent}`)}`;
+  if (workflow) yield `item.definition = ${$(`workflow ${workflow}`)}`;
+  if (owner) yield `item.owner = ${$(owner)}`;
+  if (topLevel) yield 'item.parent_id is null';
+  if (parentId) yield `item.parent_id = ${$(parentId)}`;
 }
 
 export class Reader {
@@ -29,17 +49,18 @@ export class Reader {
   list<Name extends 'runs' | 'effects' | 'approvals'>(
     caller: Caller,
     table: Name,
-    { limit, cursor, runId, state }: Listing,
+    listing: Listing,
   ): Promise<{ row: Rows[Name]; run: RunRow }[]> {
+    const { limit, cursor, runId, state, parentId } = listing;
     const values: unknown[] = [];
     const $ = (value: unknown): string => `$${values.push(value)}`;
     const where = [`item.seq < ${$(cursor ?? Number.MAX_SAFE_INTEGER)}`];
     const run = table === 'runs' ? 'item' : 'run';
 
-    if (table === 'runs') where.push(`item.kind <> 'system'`);
+    if (table === 'runs') where.push(...runConditions(listing, $));
     if (runId) where.push(`item.run_id = ${$(runId)}`);
     // An eval's are never among the real ones, least of all in an approver's queue.
-    else if (!caller.rootId) where.push(`not ${run}.doc ? 'eval'`);
+    else if (!caller.rootId && !parentId) where.push(`not ${run}.doc ? 'eval'`);
     if (state && table !== 'effects') where.push(`item.state = ${$(state)}`);
     else if (state) where.push(state === 'UNKNOWN' ? 'item.unresolved' : `item.doc->>'state' = ${$(state)}`);
 

@@ -87,6 +87,9 @@ export interface RunRow {
 }
 
 export interface Hosting {
+  /** What it was opened for, so that runs can be found by it. A specialist has neither. */
+  agent?: string;
+  workflow?: string;
   /** The hash of the token of the one worker that may act in it. */
   lease?: string;
   /** It has no worker, and needs none until there is news. */
@@ -149,6 +152,10 @@ export interface EffectRow {
   mentions?: string[];
   eval?: true;
   proposedAt: number;
+  /** Only if it waited for a person first. */
+  admittedAt?: number;
+  /** From its admission to its first outcome. */
+  durationMs?: number;
   covenantVersion: number;
   rule?: string;
   reason?: string;

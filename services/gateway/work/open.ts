@@ -12,7 +12,12 @@ export function host(state: TenantState, commission: Commission, open: (endsBy: 
   const { standsFor, agent = standsFor } = taskOf(fileOf(state, commission), commission);
   const { id } = open(agent?.timeout ? state.now + durationMs(agent.timeout) : Number.POSITIVE_INFINITY);
   state.tables.jobs.put({ id, at: state.now, lapses: 0 });
-  const hosted: Hosting = { entries: 0, messageSeqs: [], heard: 0 };
+  const hosted: Hosting = {
+    ...('specialist' in commission.to ? {} : commission.to),
+    entries: 0,
+    messageSeqs: [],
+    heard: 0,
+  };
   startPlan(state, state.runs.update(id, { hosted }));
   return state.runs.get(id);
 }
