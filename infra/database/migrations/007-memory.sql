@@ -66,7 +66,8 @@ create table memory.memories (
 create index on memory.memories (shelf, changed, seq) where changed is not null;
 create index on memory.memories (name) where name is not null;
 create index on memory.memories (subject) where subject is not null;
-create index on memory.memories (tenant, private, space);
+-- The condition is always true. It keeps this index, which matches all of a tenant's rows, out of other statements' plans.
+create index on memory.memories (tenant, private, space) where space >= 0;
 call sluice.isolate('memory.memories');
 
 -- Vectors of unit length, when Qdrant does not hold them.

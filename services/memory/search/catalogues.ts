@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { memoryLimits } from '#contracts/memory-envelope';
 import { type Database, PLATFORM } from '#infra/database/database';
+import { readInOrder } from '../shelf/in-order.ts';
 import type { Shelf } from '../shelf/shelves.ts';
 import { Catalogue, type Change, type IndexRow } from './catalogue.ts';
 import { SLOTS } from './postings.ts';
@@ -94,7 +95,7 @@ export class Catalogues {
         catalogue.remove(removed.map(({ seq }) => seq));
       }
       for (let more = true; more; ) {
-        const rows = await this.#db.query<IndexRow & { more: boolean }>(tenant, ADDED, [id, catalogue.lastSeq]);
+        const rows = await readInOrder<IndexRow & { more: boolean }>(this.#db, tenant, ADDED, [id, catalogue.lastSeq]);
         if (rows.length > 0) catalogue.add(rows);
         more = rows.at(-1)?.more ?? false;
       }
@@ -107,7 +108,7 @@ export class Catalogues {
   async #applyChanges(tenant: string, id: string, catalogue: Catalogue): Promise<void> {
     let after: number[] | undefined = [catalogue.revision, Number.MAX_SAFE_INTEGER];
     while (after) {
-      const rows: (Change & { changed: number })[] = await this.#db.query(tenant, CHANGED, [id, ...after]);
+      const rows: (Change & { changed: number })[] = await readInOrder(this.#db, tenant, CHANGED, [id, ...after]);
       for (const row of rows) catalogue.change(row);
       const last = rows[PAGE_ROWS - 1];
       after = last && [last.changed, last.seq];

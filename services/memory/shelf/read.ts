@@ -3,6 +3,7 @@ import type { MemoryListing } from '#contracts/memory';
 import type { MemoryEnvelope } from '#contracts/memory-envelope';
 import { type Database, parameters } from '#infra/database/database';
 import { msOf, nameHash, openEnvelope, SEALED_COLUMNS, type SealedRow } from './envelope.ts';
+import { readInOrder } from './in-order.ts';
 import type { Shelf } from './shelves.ts';
 
 const DEFAULT_PAGE = 100;
@@ -54,7 +55,8 @@ export async function listMemories(
     !history && `superseded_at is null and (expires_at is null or expires_at > ${$(db.now())})`,
   ];
   const order = `order by seq ${newestFirst ? 'desc' : ''}`;
-  const rows = await db.query<SealedRow & { more: boolean }>(
+  const rows = await readInOrder<SealedRow & { more: boolean }>(
+    db,
     shelf.tenant,
     `select ${SEALED_COLUMNS}, more from (
        select ${SEALED_COLUMNS}, lead(seq) over page is not null as more, sum(length(sealed)) over page as bytes

@@ -5,6 +5,7 @@ import { memoryLimits } from '#contracts/memory-envelope';
 import { rowSource } from '#infra/database/arrays';
 import { parameters } from '#infra/database/database';
 import type { Parts } from '../parts.ts';
+import { readInOrder } from '../shelf/in-order.ts';
 import { readPlaces } from '../shelf/read.ts';
 import type { Shelf } from '../shelf/shelves.ts';
 import { revise } from '../shelf/write.ts';
@@ -18,7 +19,7 @@ const WAITING = ['not private', 'private and $2']
   .flatMap((labels) => ['<', '>'].map((side) => `${labels} and space ${side} $1`))
   .map(
     (range) => `(select shelf, seq, subject, untrusted, private from memory.memories
-      where ${range} order by space limit ${memoryLimits.embeddedAtOnce})`,
+      where space >= 0 and ${range} order by space limit ${memoryLimits.embeddedAtOnce})`,
   )
   .join(' union all ');
 
@@ -34,7 +35,7 @@ export async function nextWork(
   withPrivate: boolean,
 ): Promise<{ shelf: Shelf; work: IndexWork } | undefined> {
   const { db, shelves } = needs;
-  const rows = await db.query(tenant, `${WAITING} limit ${memoryLimits.embeddedAtOnce}`, [space, withPrivate]);
+  const rows = await readInOrder(db, tenant, `${WAITING} limit ${memoryLimits.embeddedAtOnce}`, [space, withPrivate]);
   const [first] = rows;
   const shelf = first && (await shelves.byId(tenant, first.shelf));
   if (!shelf) return undefined;
