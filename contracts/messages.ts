@@ -2,6 +2,7 @@
 
 import type { TSchema } from 'typebox';
 import { type Call, calls } from './bus.ts';
+import { FeedMessage } from './changes.ts';
 import { Suite } from './evals.ts';
 import { EvidenceEvent } from './events.ts';
 import { Attestation, BundleHeader, ExcerptEntry, ExcerptHeader } from './ledger.ts';
@@ -35,6 +36,7 @@ export function messageSchemas(): Map<string, object> {
     ['evidence-excerpt-entry', ExcerptEntry],
     ['evidence-excerpt-attestation', Attestation],
     ['projection-model', ProjectionModel],
+    ['feed-message', FeedMessage],
     ['memory-envelope', MemoryEnvelope],
     ['problem', ProblemDocument],
     ...Object.entries<Call>(calls).flatMap(([name, { request, progress, reply }]) =>

@@ -5,6 +5,7 @@ import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { changeOperations } from './operations/changes.ts';
 import { covenantOperations } from './operations/covenant.ts';
 import { covenantVersionOperations } from './operations/covenant-versions.ts';
 import { effectOperations } from './operations/effects.ts';
@@ -55,6 +56,7 @@ export const operations = {
   ...memoryOperations,
   ...erasureOperations,
   ...covenantOperations,
+  ...changeOperations,
   ...covenantVersionOperations,
   ...setupOperations,
 };

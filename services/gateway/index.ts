@@ -27,6 +27,7 @@ import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { changeOperations } from './operations/changes.ts';
 import { checkOperations } from './operations/checks.ts';
 import { clientOperations } from './operations/clients.ts';
 import { covenantOperations } from './operations/covenant.ts';
@@ -64,6 +65,7 @@ import { Modules } from './tenants/modules.ts';
 import { type CheckResult, SlowChecks } from './tenants/slow-checks.ts';
 import { Templates } from './tenants/templates.ts';
 import { serveWorkers } from './work/serve.ts';
+import { serveSockets } from './ws/serve.ts';
 
 const DRAIN_MS = 10_000;
 
@@ -156,6 +158,7 @@ export async function startGateway(
     ...memoryOperations(parts),
     ...erasureOperations(parts),
     ...covenantOperations(parts),
+    ...changeOperations(parts),
     ...covenantVersionOperations(parts),
     ...setupOperations(parts),
   };
@@ -169,6 +172,7 @@ export async function startGateway(
   serveRest(app, tokens, invoke);
   serveResourceMetadata(app, { origin, outsideSettings });
   await serveMcp(app, door);
+  serveSockets(app, { ...door, authority, now: () => db.now() });
   await serveCredentialReturn(app, door);
   const url: string = await app.listen({ host, port });
   const stopServingWorkers = await serveWorkers(parts, invoke, leaseMs);

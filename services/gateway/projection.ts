@@ -1,6 +1,7 @@
 // What each viewer may see. Everything that a client is sent about a run, effect, approval or event is made here,
 // or for a timeline in timeline/project.ts.
 // Each function returns undefined when the viewer may not know that the thing exists.
+import type { Change } from '#contracts/changes';
 import type { Ruling } from '#contracts/checks';
 import type { EffectError } from '#contracts/dispatch';
 import type { EvidenceEvent } from '#contracts/events';
@@ -17,6 +18,7 @@ import { type Caller, isAgent, owns, reaches } from './access/credential.ts';
 import type { AllowanceRow } from './approvals/allowances.ts';
 import { hasVoted, mayVote } from './approvals/vote.ts';
 import type { Answer } from './effects/outcome-payload.ts';
+import type { Touched } from './feed/page.ts';
 import type { RecordedCall } from './gate/proposal.ts';
 import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
@@ -232,13 +234,31 @@ export function projectTenantFile({ roles }: Caller, file: TenantFile): TenantFi
     : { ...file, connectors: undefined, models: undefined };
 }
 
-/** For a viewer who reaches the event's run. */
 /** Pass `error` only to a viewer who `seesAllResults`: it may quote anyone's request. */
 export function projectModel(card: ModelCard, health?: ModelHealth, error?: EffectError): ModelView {
   const lastError = error && health?.failure && { at: time(health.failure.at), ...error };
   return { ...card, since: time(health?.since), lastError };
 }
 
+/** For a viewer who reaches the event's run. */
 export function projectEvent(viewer: Caller, event: EvidenceEvent): object {
   return isAgent(viewer) ? { ...event, actor: undefined, approvers: undefined } : event;
+}
+
+/** Tells of no more than the viewer's lists would show. */
+export function projectChange(viewer: Caller, touched: Touched): Change | undefined {
+  if (touched.kind === 'tenant') return audits(viewer) || touched.event.startsWith('stop.') ? touched : undefined;
+  const { run } = touched;
+  if (touched.kind === 'approval') {
+    const { id, state } = touched.approval;
+    return seesApproval(viewer, touched.approval, run) ? { kind: 'approval', id, runId: run.id, state } : undefined;
+  }
+  if (!reaches(viewer, run)) return undefined;
+  if (touched.kind === 'effect') {
+    const { id, tool, state } = touched.effect;
+    return { kind: 'effect', id, runId: run.id, tool, state };
+  }
+  return run.kind === 'system'
+    ? undefined
+    : { kind: 'run', id: run.id, state: run.state, parentId: run.lineage.at(-2) };
 }

@@ -52,6 +52,12 @@ export class Authority {
     return { ...credential, ...standing, tenant, step, scope: await this.require(credential, action) };
   }
 
+  /** For a token that is held rather than used. The operator's is no tenant's to revoke. */
+  async requireUnrevoked(credential: Credential): Promise<void> {
+    const { tenant } = credential;
+    if (tenant) await this.#lanes.run(tenant, (state) => requireUnrevoked(state, credential), { urgent: true });
+  }
+
   async #ask({ roles }: Credential, action: Action): Promise<Scope> {
     try {
       return (await this.#bus.call('policy.authorize', { roles, action }, { timeoutMs: limits.policyTimeoutMs })).scope;

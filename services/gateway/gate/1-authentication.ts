@@ -40,6 +40,12 @@ export function isRevoked(state: TenantState, revocable: Revocable): boolean {
   return revocations.some((revocation) => revocation !== undefined && revocable.issuedAt <= revocation.at);
 }
 
+/** As `isRevoked`, with one read for them all. */
+export function revokedAmong<Holder extends Revocable>(state: TenantState, holders: Holder[]): Holder[] {
+  state.tables.revocations.findAll(holders.flatMap((holder) => revokingNames.get(holder) ?? namesOf(holder)));
+  return holders.filter((holder) => isRevoked(state, holder));
+}
+
 /** Voids what has been issued so far to a subject, or by way of a client, and spares what is issued later. */
 export function revokeSoFar(state: TenantState, name: `subject/${string}` | `token/${string}`): void {
   state.tables.revocations.put({ id: name, at: state.now });

@@ -20,6 +20,10 @@ function decode(body: Buffer): string {
   }
 }
 
+export function draining(): Problem {
+  return new Problem('unavailable', 'This gateway is stopping.', { retryAfterSeconds: 1 });
+}
+
 /** Fastify with no routes yet: strict JSON in, problem documents out. */
 export async function createServer(
   { corsOrigins, trustProxy }: HttpSettings,
@@ -59,7 +63,7 @@ export async function createServer(
   app.addHook('onRequest', (request, reply, done) => {
     if (!stopping.aborted || request.url === '/healthz') return done();
     reply.header('connection', 'close');
-    done(new Problem('unavailable', 'This gateway is stopping.', { retryAfterSeconds: 1 }));
+    done(draining());
   });
 
   app.removeAllContentTypeParsers();

@@ -13,7 +13,8 @@ import type { RunRow } from '../state/rows.ts';
 const POLL_MS = 200;
 /** A busy run's events are read no more often than this. */
 const BATCH_MS = 20;
-const KEEP_ALIVE_MS = 5000;
+export const KEEP_ALIVE_MS = 5000;
+export const KEEP_ALIVE = ': waiting\n\n';
 const LONG_POLL_MS = 20_000;
 const PAGE_EVENTS = 500;
 
@@ -25,6 +26,8 @@ export interface Following {
   /** End as soon as there are events to give, for a client that cannot read a response until it is whole. */
   poll?: boolean;
   text?: boolean;
+  /** Ends it while it has nothing to say. */
+  signal?: AbortSignal;
 }
 
 /** Live text on its way to one follower. */
@@ -68,7 +71,7 @@ async function* follow(needs: Needs, viewer: Caller, runId: string, asked: Follo
   let eventsSeen = 0;
   let spokeAt = 0;
 
-  while (!needs.stopping.aborted) {
+  while (!needs.stopping.aborted && !asked.signal?.aborted) {
     const lookedAt = Date.now();
     // Text goes after its effect's admission, which this look is sure to find, and before its outcome.
     const admitted = unsent.effectIds;
@@ -91,7 +94,7 @@ async function* follow(needs: Needs, viewer: Caller, runId: string, asked: Follo
 
     if (Date.now() - spokeAt >= KEEP_ALIVE_MS) {
       spokeAt = Date.now();
-      yield ': waiting\n\n';
+      yield KEEP_ALIVE;
     }
     await watch.next(POLL_MS);
     await sleep(Math.max(0, lookedAt + BATCH_MS - Date.now()));

@@ -1,11 +1,11 @@
 // MCP over Streamable HTTP, as an adapter on the table of operations. This file is the door: who may come in, and how.
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import { operations } from '#contracts/operations';
 import { Problem } from '#contracts/problems';
 import type { Logger } from '#infra/log';
 import { type Credential, coversConnector, isAgent, whyNotCovered } from '../access/credential.ts';
-import { isLoopback } from '../access/loopback.ts';
 import type { Tokens } from '../access/tokens.ts';
+import { requireOwnSite } from '../http/own-site.ts';
 import { challengeFor } from '../http/resource-metadata.ts';
 import type { HttpSettings } from '../http/settings.ts';
 import type { Invoke } from '../operations/invoke.ts';
@@ -18,20 +18,6 @@ export interface Needs {
   http: HttpSettings;
   log: Logger;
   stopping: AbortSignal;
-}
-
-/** A page on another site, or on a name that was pointed at this machine, gets nothing. */
-function requireOwnSite({ headers: { origin, host } }: FastifyRequest, needs: Needs): void {
-  const own = needs.origin();
-  if (origin === undefined && own === `http://${host}`) return;
-  const isLocal = isLoopback(new URL(own).hostname);
-  if (isLocal && !isLoopback(URL.parse(`http://${host}`)?.hostname ?? '')) {
-    throw new Problem('forbidden', `This gateway answers only as ${own}. SLUICE_PUBLIC_URL gives it another name.`);
-  }
-  const allowed = [own, ...needs.http.corsOrigins, ...(isLocal ? [`http://${host}`] : [])];
-  if (origin !== undefined && !allowed.includes(origin)) {
-    throw new Problem('forbidden', 'That Origin is not allowed. The operator can add it to SLUICE_CORS_ORIGINS.');
-  }
 }
 
 export async function serveMcp(app: FastifyInstance, needs: Needs): Promise<void> {
@@ -57,7 +43,7 @@ export async function serveMcp(app: FastifyInstance, needs: Needs): Promise<void
         url,
         bodyLimit: operations.callTool.maxBodyBytes,
         async onRequest(request) {
-          requireOwnSite(request, needs);
+          requireOwnSite(request.headers, needs);
           const credential = await needs.tokens.verify(request.headers.authorization?.match(/^Bearer +(\S+)$/i)?.[1]);
           if (!isAgent(credential)) {
             throw new Problem(

@@ -82,10 +82,11 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
         : exportExcerpt(bus, caller, checkpoint, filter, disclose ? reader : undefined);
     },
 
-    async followRun(caller, { params: { runId }, query: { after, ...asked } }) {
+    async followRun(caller, { params: { runId }, query: { after, ...asked }, watcher }) {
       const run = await caller.step((state) => visibleRun(state, caller, runId));
       return followRun({ bus, lanes, stopping }, caller, run, {
         ...asked,
+        signal: watcher?.signal,
         start: after === undefined ? run.seq : after + 1,
       });
     },

@@ -4,6 +4,9 @@ import type { LiveText } from '#contracts/cognition';
 import type { RunRow } from './rows.ts';
 import type { TenantState } from './tenant-state.ts';
 
+/** In place of a run's id: watches the whole tenant. */
+export const EVERY_COMMIT = '';
+
 /** One listener's line to one run. It must be closed. */
 export class RunWatch {
   /** The run as this gateway last committed it, if it has since the watch began. */
@@ -59,6 +62,7 @@ export class News {
     for (const id of jobs.changed) if ((jobs.find(id)?.at ?? Infinity) <= now) this.onReady?.(tenant, id);
     const watched = this.#watches.get(tenant);
     if (!watched) return;
+    for (const watch of watched.get(EVERY_COMMIT) ?? []) watch.stir();
     for (const id of runs.changed) {
       for (const watch of watched.get(id) ?? []) {
         watch.run = runs.find(id);
