@@ -9,6 +9,7 @@ import { agentdojo } from './suites/agentdojo.ts';
 import { agents } from './suites/agents.ts';
 import { baselines, variety } from './suites/baselines.ts';
 import { endurance, idle } from './suites/endurance.ts';
+import { evidence } from './suites/evidence.ts';
 import { mcp, tools } from './suites/mcp.ts';
 import { recall } from './suites/recall.ts';
 import { alone, cancel, scale } from './suites/scale.ts';
@@ -29,6 +30,7 @@ const suites: Record<string, Suite> = {
   recall,
   search,
   vectors,
+  evidence,
   endurance,
   alone,
 };

@@ -3,7 +3,7 @@ import Type, { type Static } from 'typebox';
 import { allowanceTerms } from './allowances.ts';
 import { Ruling, RunVerdict } from './checks.ts';
 import { Access } from './connectors/tool-settings.ts';
-import { Capability } from './covenant.ts';
+import { Capability, Limit } from './covenant.ts';
 import { EffectError, Progress, Spending } from './dispatch.ts';
 import { RunKind, StopReason } from './events.ts';
 import { Labels, Origins, Requirement, Told } from './policy.ts';
@@ -224,7 +224,14 @@ export const TenantUsage = Strict({
   days: Type.Array(Strict({ day: Type.String({ format: 'date' }), ...Usage.properties })),
   /** The limits that the whole tenant shares, as they stand. */
   limits: Type.Array(
-    Strict({ id: Type.String(), max: Type.Number(), used: Type.Number(), resetsAt: Type.Optional(Timestamp) }),
+    Strict({
+      id: Type.String(),
+      sum: Limit.properties.sum,
+      window: Limit.properties.window,
+      max: Type.Number(),
+      used: Type.Number(),
+      resetsAt: Type.Optional(Timestamp),
+    }),
   ),
 });
 export type TenantUsage = Static<typeof TenantUsage>;

@@ -288,7 +288,7 @@ test('the verifier imports nothing of the database, the bus or the service', asy
     write: false,
     metafile: true,
   });
-  const allowed = /^(contracts|infra\/lines|services\/evidence\/verify|.*node_modules)\//;
+  const allowed = /^infra\/lines\.ts$|^(contracts|services\/evidence\/verify|.*node_modules)\//;
   const heavy = /node_modules\/(pg|pino|@nats-io|@electric-sql)/;
   expect(Object.keys(metafile.inputs).filter((file) => !allowed.test(file) || heavy.test(file))).toEqual([]);
 });

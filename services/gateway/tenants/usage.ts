@@ -23,6 +23,8 @@ export function usageOf(state: TenantState, count: number): TenantUsage {
       const { used, resetsAt } = readMeter(state, { limit, meter: tenantMeterOf(limit) });
       return {
         id: limit.name,
+        sum: limit.sum,
+        window: limit.window,
         max: limit.max,
         used: used.toNumber(),
         resetsAt: resetsAt && used.gt(0) ? new Date(resetsAt).toISOString() : undefined,
