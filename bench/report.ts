@@ -1,4 +1,5 @@
-import { table } from '../clients/cli/output.ts';
+import { plain } from '../clients/cli/text/line.ts';
+import { table } from '../clients/cli/text/table.ts';
 import type { Arena } from './arena.ts';
 import type { Measurement, Pace } from './load.ts';
 
@@ -46,8 +47,8 @@ export function linesOf({ measurements, findings, notes = [] }: Report): string[
     judge(finding),
   ]);
   const tables = [
-    rows.length > 0 ? [...table(['', 'calls/s', 'median ms', 'p99 ms', 'server CPU µs'], rows), ''] : [],
-    verdicts.length > 0 ? table(['', 'measured', 'target'], verdicts) : [],
+    rows.length > 0 ? [...table(['', 'calls/s', 'median ms', 'p99 ms', 'server CPU µs'], rows, Infinity), ''] : [],
+    verdicts.length > 0 ? table(['', 'measured', 'target'], verdicts, Infinity) : [],
   ];
-  return [...notes, ...tables.flat()];
+  return [...notes, ...tables.flat().map(plain)];
 }

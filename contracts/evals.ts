@@ -1,20 +1,13 @@
 // Cases that an agent or a workflow is tried against, with recorded results in place of real tools.
+
 import Type, { type Static } from 'typebox';
 import { Expectation, RunChecks, RunVerdict } from './checks.ts';
+import { evalLimits } from './eval-limits.ts';
 import { Event } from './event.ts';
 import type { FieldError, Path } from './problems.ts';
 import { AnyJson, AnyObject, Choice, Count, Duration, Id, Label, Name, Sha256, Strict, ToolPattern } from './shapes.ts';
 
-/** docs/limits.md explains each one. */
-export const evalLimits = {
-  cases: 500,
-  results: 1000,
-  repeat: 20,
-  requiredSuites: 100,
-  calls: 5000,
-  defaultTimeoutMs: 600_000,
-  waitMs: 20_000,
-} as const;
+export { evalLimits };
 
 /** A call fits if it has at least these arguments. */
 const fitting = { tool: ToolPattern, args: Type.Optional(AnyObject) };

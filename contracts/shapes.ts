@@ -2,6 +2,7 @@
 import toMs, { type StringValue } from 'ms';
 import Type, { type Static, type TObject, type TProperties, type TSchema, type TUnsafe } from 'typebox';
 import type { Json, JsonObject, Scalar } from './json.ts';
+import { tenantRoles } from './roles.ts';
 
 /** An object with these properties and no others: a misspelt key is an error, never ignored. */
 export function Strict<Properties extends TProperties>(
@@ -67,7 +68,8 @@ export function durationMs(duration: string): number {
   return toMs(duration as StringValue);
 }
 
-export const tenantRoles = ['admin', 'approver', 'auditor', 'member', 'backend', 'agent', 'guest'] as const;
+export { tenantRoles };
+
 export const TenantRole = Choice(tenantRoles);
 export type TenantRole = Static<typeof TenantRole>;
 export const Role = Choice(['operator', ...tenantRoles]);

@@ -11,6 +11,7 @@ import { restore } from '#infra/database/restore';
 import { withSecretFiles } from '#infra/deploy/secret-settings';
 import { createLogger } from '#infra/log';
 import { report, table } from '../clients/cli/output.ts';
+import { withProgress } from '../clients/cli/progress.ts';
 import { haltTenants } from '../services/gateway/restore.ts';
 
 interface Options {
@@ -52,20 +53,27 @@ export async function backUpTo(file: string, { data }: Options): Promise<void> {
   if (!databaseUrl() && !existsSync(join(data, 'database'))) {
     throw new Error(`There is no database in ${data}. Name its directory with --data, or set DATABASE_URL.`);
   }
-  await withDatabase(data, (server) =>
-    file === '-' ? pipeline(backUp(server), process.stdout) : save(file, backUp(server)),
-  );
+  const write = (texts: AsyncIterable<string>) => (file === '-' ? pipeline(texts, process.stdout) : save(file, texts));
+  await withProgress('Backing up', ({ counting }) => withDatabase(data, (server) => write(counting(backUp(server)))), {
+    prints: file === '-',
+  });
   console.error('Backed up. The master key is not in the backup, which is of no use without it: keep it elsewhere.');
 }
 
 export async function restoreFrom(file: string, options: Options): Promise<void> {
-  const bytes = file === '-' ? process.stdin : (await open(file)).createReadStream();
-  const outcome = await withDatabase(options.data, (server) =>
-    restore(server, bytes, async (query, { takenAt, masterKeys }) => ({
+  const opened = file === '-' ? undefined : await open(file);
+  const bytes = (await opened?.stat())?.size;
+  const fill = (server: Server, chunks: AsyncIterable<Buffer>) =>
+    restore(server, chunks, async (query, { takenAt, masterKeys }) => ({
       takenAt,
       masterKeys,
       tenants: await haltTenants(query, takenAt, server.now()),
-    })),
+    }));
+  const outcome = await withProgress(
+    'Restoring',
+    ({ counting }) =>
+      withDatabase(options.data, (server) => fill(server, counting(opened?.createReadStream() ?? process.stdin))),
+    { bytes },
   );
   report(options, outcome, ({ takenAt, masterKeys, tenants }) => [
     `Restored to ${takenAt}. Whatever happened after that is forgotten, and every earlier token is void.`,

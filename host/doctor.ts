@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
 import type { Check } from '#contracts/runtime';
 import { type ConnectionOptions, remote } from '../clients/cli/connection.ts';
-import { report } from '../clients/cli/output.ts';
+import { type Line, report } from '../clients/cli/output.ts';
+import { stateSpan } from '../clients/cli/text/line.ts';
 
-function linesOf({ checks }: { checks: Check[] }): string[] {
+function linesOf({ checks }: { checks: Check[] }): Line[] {
   const width = Math.max(...checks.map(({ name }) => name.length));
   return checks.flatMap(({ name, state, found, fix }) => {
-    const lead = `${(state === 'fault' ? 'FAULT' : state).padEnd(7)}  ${name.padEnd(width)}  `;
-    return [lead + found, ...(fix ? [' '.repeat(lead.length) + fix] : [])];
+    const lead = `${' '.repeat(7 - state.length)}  ${name.padEnd(width)}  `;
+    const verdict = [stateSpan(state === 'fault' ? 'FAULT' : state), lead, found];
+    return [verdict, ...(fix ? [' '.repeat(state.length + lead.length) + fix] : [])];
   });
 }
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 // The `sluice` command. What only some commands need is loaded only by them.
 import { Command } from 'commander';
-import { visibleText } from '#contracts/visible-text';
 import { addAccessCommands } from '../clients/cli/access.ts';
 import { addAdminCommands } from '../clients/cli/admin.ts';
 import { addAgentCommands } from '../clients/cli/agents.ts';
@@ -10,8 +9,10 @@ import { addApprovalCommands } from '../clients/cli/approvals.ts';
 import { addAuditCommands } from '../clients/cli/audit.ts';
 import { addConnectCommand } from '../clients/cli/connect.ts';
 import { addEraseCommands } from '../clients/cli/erase.ts';
+import { runCommand } from '../clients/cli/errors.ts';
 import { addEvalCommands } from '../clients/cli/evals.ts';
 import { addFileCommands } from '../clients/cli/files.ts';
+import { arrangeHelp } from '../clients/cli/help.ts';
 import { addInitCommand } from '../clients/cli/init.ts';
 import { addMcpCommand } from '../clients/cli/mcp.ts';
 import { addMemoryCommands } from '../clients/cli/memory.ts';
@@ -56,7 +57,5 @@ audit
   .option('--json', 'print JSON')
   .action(async (file, options) => (await import('./verify.ts')).verify(file, options));
 
-await program.parseAsync().catch((error: Error) => {
-  for (const line of error.message.split('\n')) console.error(`sluice: ${visibleText(line)}`);
-  process.exitCode = 1;
-});
+arrangeHelp(program);
+await runCommand(program);

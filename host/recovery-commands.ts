@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type ConnectionOptions, connect, connectToTenant, DEFAULT_DATA, remote } from '../clients/cli/connection.ts';
-import { report, table } from '../clients/cli/output.ts';
+import { report, table, when } from '../clients/cli/output.ts';
 
 const DATA_HELP = 'the embedded database, unless DATABASE_URL is set';
 
@@ -10,7 +10,7 @@ export function addRecoveryCommands(program: Command): void {
     report(options, await (await connect(options)).call('getMasterKeys'), ({ keyrings }) =>
       table(
         ['SERVICE', 'MASTER KEY', 'SINCE'],
-        keyrings.map(({ service, masterKey, since }) => [service, masterKey, since]),
+        keyrings.map(({ service, masterKey, since }) => [service, masterKey, when(since)]),
       ),
     );
   });

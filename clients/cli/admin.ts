@@ -3,10 +3,10 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { TenantUsage, ToolView } from '#contracts/views';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
-import { pageLines, print, report, table } from './output.ts';
-import { applyFile, statusLines } from './tenant-file.ts';
+import { type Line, pageLines, report, table } from './output.ts';
+import { withProgress } from './progress.ts';
 
-function usageLines({ total, days, limits }: TenantUsage): string[] {
+function usageLines({ total, days, limits }: TenantUsage): Line[] {
   const counts = ['runs', 'admitted', 'denied', 'parked', 'money', 'tokens', 'storedBytes'] as const;
   const rows = [...days, { ...total, day: 'total' }].map((usage) => [
     usage.day,
@@ -23,7 +23,8 @@ function usageLines({ total, days, limits }: TenantUsage): string[] {
 export function addAdminCommands(program: Command): void {
   remote(program, 'apply <file>', 'create or update a tenant or a template from a YAML or JSON file').action(
     async (file: string, options: ConnectionOptions) => {
-      const status = await applyFile(await connect(options), file);
+      const { applyFile, statusLines } = await import('./tenant-file.ts');
+      const status = await withProgress(`Applying ${file}`, async () => applyFile(await connect(options), file));
       report(options, status, statusLines);
       if ('tenants' in status && status.tenants.some(({ failure }) => failure)) process.exitCode = 1;
     },
@@ -43,6 +44,7 @@ export function addAdminCommands(program: Command): void {
     ['resume', 'resumeTenant', 'lift a suspension'],
   ] as const) {
     remote(program, `${name} <tenant>`, description).action(async (tenant: string, options: ConnectionOptions) => {
+      const { statusLines } = await import('./tenant-file.ts');
       report(options, await (await connect(options)).call(id, { params: { tenant } }), statusLines);
     });
   }
@@ -86,7 +88,7 @@ export function addAdminCommands(program: Command): void {
   remote(secret, 'set <name>', 'set a secret, reading its value from standard input').action(
     async (name: string, options: ConnectionOptions) => {
       const client = await connectToTenant(options);
-      if (process.stdin.isTTY) print('Type the value, then press Enter and Ctrl-D.');
+      if (process.stdin.isTTY) console.error('Type the value, then press Enter and Ctrl-D.');
       const value = (await text(process.stdin)).replace(/\r?\n$/, '');
       if (value === '') throw new Error('Standard input was empty. Pipe the value in.');
       report(options, await client.call('setSecret', { params: { name }, body: { value } }), () => [

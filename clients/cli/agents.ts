@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { stringify } from 'yaml';
 import type { AgentView } from '#contracts/operations/agents';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
 import { pageLines, report } from './output.ts';
@@ -23,6 +22,7 @@ export function addAgentCommands(program: Command): void {
   remote(agents, 'promote <run> <name>', "add that run's specialist to the tenant's agents")
     .option('--dry-run', 'only show its definition, which a model wrote')
     .action(async (runId: string, name: string, options: ConnectionOptions & { dryRun?: boolean }) => {
+      const { stringify } = await import('yaml');
       const body = { runId, name, dryRun: options.dryRun };
       report(
         options,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { AllowanceView } from '#contracts/views';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
 
 /** Which arguments an allowance holds still, in words. */
 export function scopeText(same = ['args']): string {
@@ -22,7 +22,7 @@ export function addAllowanceCommands(program: Command): void {
           allowance.id,
           allowance.tool,
           scopeText(allowance.same),
-          allowance.expiresAt,
+          when(allowance.expiresAt),
           allowance.grantedBy?.join(', ') ?? '',
           allowance.runId,
         ]),

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Similar } from '#contracts/allowances';
-import type { Findings } from '#contracts/findings';
-import type { Origins } from '#contracts/policy';
 import type { ApprovalState, ApprovalView } from '#contracts/views';
 import { scopeText } from './allowances.ts';
+import { approvalLines, outcomeLines } from './approval-text.ts';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
-import { pageLines, print, report } from './output.ts';
+import { inCapitals } from './flags.ts';
+import { pageLines, print, report, when } from './output.ts';
 
 interface VoteOptions extends ConnectionOptions {
   hash?: string;
@@ -24,52 +24,6 @@ function similarOf({ similar, same, anyArguments }: VoteOptions): Similar | unde
   return undefined;
 }
 
-function originText(origins: Origins, name: string): string {
-  const origin: Origins = typeof origins === 'string' ? origins : Object(origins)[name];
-  return typeof origin === 'string' ? origin : JSON.stringify(origin);
-}
-
-/** What a person could easily miss in a long text. */
-function findingLines({ found = {} }: Findings = {}): string[] {
-  const lines = Object.entries(found).flatMap(([fact, members]) =>
-    (members ?? []).flatMap(({ value, origin, entitled }) => {
-      const shown = JSON.stringify(value ?? '(too long to show)');
-      if (entitled === false) return `Not entitled to the run's private data: ${shown}`;
-      return fact.startsWith('addresses') && origin === 'untrusted' ? `Untrusted address: ${shown}` : [];
-    }),
-  );
-  return [...new Set(lines)];
-}
-
-/** Everything that the approval covers, with nothing cut off. */
-function approvalLines({ request, requirements, calls }: ApprovalView): string[] {
-  return [
-    `Request: ${request}`,
-    ...requirements.map(({ reason }) => `Asked because: ${reason}`),
-    ...(calls.length > 1
-      ? [`One decision covers these ${calls.length} calls. Each runs at most once, in its turn.`]
-      : []),
-    ...calls.flatMap(({ tool, args, origins, told, state }, at) => [
-      calls.length > 1 ? `Call ${at + 1}: ${tool}${state === 'DENIED' ? ' (will not run)' : ''}` : `Call: ${tool}`,
-      ...Object.entries(args).map(
-        ([name, value]) => `  ${name}: ${JSON.stringify(value)}  (${originText(origins, name)})`,
-      ),
-      ...findingLines(told?.findings),
-    ]),
-  ];
-}
-
-function outcomeLines({ id, state, votes, calls, allowance }: ApprovalView, similar?: Similar): string[] {
-  if (state === 'PENDING') return [`Your vote is counted, making ${votes.length}. Approval ${id} needs more.`];
-  const stateText = (of: string): string => (of === 'AWAITING_APPROVAL' ? 'approved, and waiting for its turn' : of);
-  const lines = [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${stateText(call.state)}`)];
-  if (allowance) {
-    const { tool, same, expiresAt } = allowance;
-    return [...lines, `Allowance ${allowance.id} admits ${tool} with ${scopeText(same)} until ${expiresAt}.`];
-  }
-  return similar ? [...lines, 'Similar calls will still ask: a whole quorum must allow them as it votes.'] : lines;
-}
-
 async function confirm(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   return /^y(es)?$/i.test(await terminal.question(`${question} [y/N] `).finally(() => terminal.close()));
@@ -77,7 +31,7 @@ async function confirm(question: string): Promise<boolean> {
 
 export function addApprovalCommands(program: Command): void {
   remote(program, 'approvals [id]', 'list the approvals that are waiting, or show one whole')
-    .option('--state <state>', 'PENDING, APPROVED, REJECTED or LAPSED', 'PENDING')
+    .option('--state <state>', 'PENDING, APPROVED, REJECTED or LAPSED', inCapitals, 'PENDING')
     .option('--cursor <cursor>', 'carry on from an earlier page')
     .action(async (id: string | undefined, options: ConnectionOptions & { state: ApprovalState; cursor?: string }) => {
       if (id) {
@@ -85,6 +39,7 @@ export function addApprovalCommands(program: Command): void {
         report(options, approval, () => [
           ...approvalLines(approval),
           `State: ${approval.state}`,
+          `Expires: ${when(approval.expiresAt)}`,
           `Hash: ${approval.approvedSetHash}`,
         ]);
         return;
@@ -97,7 +52,7 @@ export function addApprovalCommands(program: Command): void {
         page,
         pageLines<ApprovalView>('approvals', ['APPROVAL', 'EXPIRES', 'CALL'], (approval) => [
           approval.id,
-          approval.expiresAt,
+          when(approval.expiresAt),
           approval.summary,
         ]),
       );
@@ -120,6 +75,7 @@ export function addApprovalCommands(program: Command): void {
         const shown = await client.call('getApproval', { params: { id } });
         if (!options.json) print(...approvalLines(shown));
         if (similar && !options.json) print(`And for ${similar.for}: the same tool, with ${scopeText(similar.same)}`);
+        if (decision === 'approve') (await import('../sdk/approval.ts')).requireHashOfCalls(shown);
         const shouldAsk = decision === 'approve' && process.stdin.isTTY && !options.yes && !options.hash;
         if (shouldAsk && !(await confirm('Approve?'))) throw new Error('Not approved.');
         const body = { approvedSetHash: options.hash ?? shown.approvedSetHash, reason: options.reason, similar };

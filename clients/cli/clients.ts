@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { NewClient, RegisteredClient } from '#contracts/identity';
-import { type TenantRole, tenantRoles } from '#contracts/shapes';
+import { tenantRoles } from '#contracts/roles';
+import type { TenantRole } from '#contracts/shapes';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
 import { pageLines, report } from './output.ts';
 

@@ -2,14 +2,12 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command, CommandOptions } from 'commander';
-import { decodeJwt } from 'jose/jwt/decode';
-import type { InputOf, OperationId } from '#contracts/operations';
-import { Problem } from '#contracts/problems';
+import { Problem } from '#contracts/problem';
 import { SERVERS_FOLDER, type ServerRecord } from '#contracts/server-record';
-import { Client, type ClientOptions } from '../sdk/client.ts';
-import { readLogin } from './saved-login.ts';
+import type { Client } from '../sdk/client.ts';
 
 export const DEFAULT_DATA = '.sluice';
+const SHARED_OPTIONS = 'Server and output:';
 
 export interface ConnectionOptions {
   data: string;
@@ -23,10 +21,12 @@ export function remote(parent: Command, usage: string, description: string, opti
   return parent
     .command(usage, options)
     .description(description)
+    .optionsGroup(SHARED_OPTIONS)
     .option('--data <dir>', 'act as the operator of the `sluice up` on this directory', DEFAULT_DATA)
     .option('--url <url>', 'talk to this server, with the token in SLUICE_TOKEN or a saved login')
     .option('--tenant <tenant>', 'the tenant, for the operator of more than one')
-    .option('--json', 'print JSON');
+    .option('--json', 'print JSON')
+    .optionsGroup('Options:');
 }
 
 async function localServer(data: string): Promise<ServerRecord> {
@@ -49,35 +49,20 @@ async function localServer(data: string): Promise<ServerRecord> {
   throw new Error(`No Sluice is running on ${data}. Start one with "sluice up", or name another with --data or --url.`);
 }
 
-/** Acts on a saved login. A request that is refused for its token did nothing, so it is sent again with a new one. */
-class SignedInClient extends Client {
-  override with(changes: Partial<ClientOptions>): Client {
-    return new SignedInClient({ ...this.options, ...changes });
-  }
-
-  override async send<Id extends OperationId>(id: Id, input?: Partial<InputOf<Id>>): Promise<Response> {
-    const { url, token } = this.options;
-    try {
-      return await super.send(id, input);
-    } catch (error) {
-      if (!(error instanceof Problem && error.code === 'unauthenticated')) throw error;
-      this.options.token = await (await import('./login.ts')).renew(url, token);
-      return super.send(id, input);
-    }
-  }
-}
-
 export async function connect({ data, url, tenant }: ConnectionOptions): Promise<Client> {
   const token = process.env.SLUICE_TOKEN?.trim();
+  const { Client } = await import('../sdk/client.ts');
   if (url === undefined) {
     const server = await localServer(data);
     // Someone who has set a token means to act as its holder, not as the operator.
     return new Client({ url: server.url, token: token || server.token, tenant });
   }
-  if (!URL.canParse(url)) throw new Error(`--url takes an address such as https://sluice.example.com, not "${url}".`);
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? ''))
+    throw new Error(`--url takes an address such as https://sluice.example.com, not "${url}".`);
   if (token) return new Client({ url, token, tenant });
-  const saved = await readLogin(url);
+  const saved = await (await import('./saved-login.ts')).readLogin(url);
   if (!saved) throw new Error(`Run "sluice login --url ${url}", or put an access token in SLUICE_TOKEN.`);
+  const { SignedInClient } = await import('./signed-in-client.ts');
   return new SignedInClient({ url, token: saved.accessToken, tenant });
 }
 
@@ -87,10 +72,20 @@ export function unlessForbidden<Answer>(answer: Promise<Answer>): Promise<Answer
   );
 }
 
+/** What a token says of itself. Only the server can tell whether that is so. */
+export async function claimsOf({ options }: Client): Promise<{ sub?: string; tenant?: unknown }> {
+  const { decodeJwt } = await import('jose/jwt/decode');
+  try {
+    return decodeJwt(options.token);
+  } catch {
+    throw new Problem('unauthenticated', 'That is not an access token.');
+  }
+}
+
 /** A client for each tenant that the command could mean. Only the operator can have more than one. */
 async function candidates(options: ConnectionOptions): Promise<Client[]> {
   const client = await connect(options);
-  if (options.tenant || decodeJwt(client.options.token).tenant) return [client];
+  if (options.tenant || (await claimsOf(client)).tenant) return [client];
   // An outside issuer names the tenant in a claim of its own choosing. Whoever may not list tenants has only one.
   const { items } = (await unlessForbidden(client.call('listTenants'))) ?? {};
   if (!items) return [client];

@@ -4,7 +4,7 @@ import type { Holder } from '#contracts/operations/upstreams';
 import type { CredentialSummary } from '#contracts/upstreams';
 import { visibleText } from '#contracts/visible-text';
 import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
 
 type Options = ConnectionOptions & Holder;
 
@@ -59,7 +59,12 @@ export function addCredentialCommands(program: Command): void {
   command('list', 'list credentials by connector').action(async (options: Options) => {
     const { person, shared } = options;
     const page = await (await connectToTenant(options)).call('listCredentials', { query: { person, shared } });
-    const row = ({ connector, form, boundTo, setAt }: CredentialSummary): string[] => [connector, form, boundTo, setAt];
+    const row = ({ connector, form, boundTo, setAt }: CredentialSummary): string[] => [
+      connector,
+      form,
+      boundTo,
+      when(setAt),
+    ];
     report(options, page, pageLines('credentials', ['CONNECTOR', 'FORM', 'BOUND TO', 'SET'], row));
   });
   command('delete <connector>', 'delete a credential').action(async (connector: string, options: Options) => {

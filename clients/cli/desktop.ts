@@ -1,8 +1,7 @@
 // Commands for the desktop clients that people have connected.
 import type { Command } from 'commander';
-import { decodeJwt } from 'jose/jwt/decode';
 import type { ConnectionView } from '#contracts/views';
-import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
+import { type ConnectionOptions, claimsOf, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
 import { pageLines, report } from './output.ts';
 
 function rowOf({ id, name, owner, run }: ConnectionView): string[] {
@@ -13,7 +12,8 @@ function rowOf({ id, name, owner, run }: ConnectionView): string[] {
 async function onlyConnection(options: ConnectionOptions): Promise<string> {
   const client = await connectToTenant(options);
   const { items, nextCursor } = await client.call('listConnections', { query: {} });
-  const [own, ...others] = items.filter(({ owner }) => owner === decodeJwt(client.options.token).sub);
+  const { sub } = await claimsOf(client);
+  const [own, ...others] = items.filter(({ owner }) => owner === sub);
   if (own && others.length === 0 && !nextCursor) return own.id;
   if (items.length === 0 && !nextCursor) {
     throw new Error('No client has signed in. One that uses "sluice mcp" gets a fresh run when you restart it.');

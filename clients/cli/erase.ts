@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { ErasureView } from '#contracts/erasure';
 import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
+import { withProgress } from './progress.ts';
 
 const POLL_MS = 300;
 
@@ -21,10 +22,13 @@ export function addEraseCommands(program: Command): void {
       if ((owner === undefined) === (subject === undefined)) throw new Error('Give either --owner or --subject.');
       const client = await connectToTenant(options);
       let erasure = await client.call('erasePerson', { body: { owner, subject } });
-      while (wait && erasure.state === 'RUNNING') {
-        await sleep(POLL_MS);
-        erasure = await client.call('getErasure', { params: { id: erasure.id } });
-      }
+      await withProgress('Erasing', async ({ say }) => {
+        while (wait && erasure.state === 'RUNNING') {
+          say(removedText(erasure));
+          await sleep(POLL_MS);
+          erasure = await client.call('getErasure', { params: { id: erasure.id } });
+        }
+      });
       report(options, erasure, ({ id, state }) => [
         state === 'DONE'
           ? `Erasure ${id} is done. It removed ${removedText(erasure)}.`
@@ -43,7 +47,7 @@ export function addEraseCommands(program: Command): void {
           erasure.stage ? `${erasure.state} (${erasure.stage})` : erasure.state,
           erasure.owner ?? `subject ${erasure.subject?.slice(0, 12)}`,
           removedText(erasure),
-          erasure.requestedAt,
+          when(erasure.requestedAt),
           erasure.requestedBy,
         ]),
       );

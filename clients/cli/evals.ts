@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { evalLimits } from '#contracts/evals';
+import { evalLimits } from '#contracts/eval-limits';
 import { remote } from './connection.ts';
 import type { EvalOptions } from './evals/run.ts';
 

@@ -8,7 +8,8 @@ import { type Command, Option } from 'commander';
 import type { ResponseOf } from '#contracts/operations';
 import type { FileEntry, ProjectView } from '#contracts/workspaces';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
-import { pageLines, print, report } from './output.ts';
+import { pageLines, print, report, when } from './output.ts';
+import { download, withProgress } from './progress.ts';
 
 type Options = ConnectionOptions & { run?: string; project?: string; owner?: string };
 type Saving = Options & { output?: string };
@@ -44,7 +45,7 @@ async function ask(what: keyof typeof operationIds, options: Options, query: obj
 async function save(response: Response, output: string | undefined): Promise<void> {
   const body = response.body as AsyncIterable<Uint8Array>;
   if (output === undefined) {
-    if (!process.stdout.isTTY) return pipeline(body, process.stdout);
+    if (!process.stdout.isTTY) return download('Downloading', response);
     const text = (await response.text()).replace(/\r?\n$/, '');
     for (const line of text.split(/\r?\n/)) print(line.replaceAll('\t', '    '));
     return;
@@ -53,7 +54,9 @@ async function save(response: Response, output: string | undefined): Promise<voi
   if ((await stat(output).catch(() => undefined))?.isFile() === false) return pipeline(body, createWriteStream(output));
   const partial = `${output}.${process.pid}.part`;
   try {
-    await pipeline(body, createWriteStream(partial, { flags: 'wx' }));
+    await withProgress('Downloading', ({ counting }) =>
+      pipeline(counting(body), createWriteStream(partial, { flags: 'wx' })),
+    );
     await rename(partial, output);
   } finally {
     await rm(partial, { force: true });
@@ -93,7 +96,8 @@ export function addFileCommands(program: Command): void {
     .option('--history', 'include .git, so that commands can use git')
     .option('--all', 'include .git, and the files that git ignores')
     .action(async (source: string, options: Uploading) => {
-      report(options, (await upload(source, options)) as ResponseOf<'uploadRunFile'>, ({ files, bytes }) => [
+      const uploaded = await withProgress(`Uploading ${source}`, () => upload(source, options));
+      report(options, uploaded as ResponseOf<'uploadRunFile'>, ({ files, bytes }) => [
         `Uploaded ${files === 1 ? '1 file' : `${files} files and folders`}, ${bytes} bytes.`,
       ]);
     });
@@ -104,7 +108,12 @@ export function addFileCommands(program: Command): void {
     .action(async (path: string | undefined, options: Options & { recursive?: boolean; cursor?: string }) => {
       const { recursive, cursor } = options;
       const page = await (await ask('list', options, { path, recursive, cursor, limit: 1000 })).json();
-      const row = (entry: FileEntry): string[] => [entry.type, `${entry.bytes ?? ''}`, entry.modifiedAt, entry.path];
+      const row = (entry: FileEntry): string[] => [
+        entry.type,
+        `${entry.bytes ?? ''}`,
+        when(entry.modifiedAt),
+        entry.path,
+      ];
       report(
         options,
         page as ResponseOf<'listRunFiles'>,
@@ -142,7 +151,7 @@ export function addFileCommands(program: Command): void {
         name,
         `${files}`,
         `${bytes}`,
-        changedAt,
+        when(changedAt),
       ];
       report(options, page, pageLines('projects', ['PROJECT', 'FILES', 'BYTES', 'CHANGED'], row));
     });

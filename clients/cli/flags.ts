@@ -1,5 +1,9 @@
-// Checks on what a person typed, for commands that write it into a file.
+// Checks on what a person typed.
 import type { TSchema } from 'typebox';
+
+export function inCapitals(text: string): string {
+  return text.toUpperCase();
+}
 
 /** `form` is a shape made with `Form`. */
 export function checkForm(what: string, form: TSchema, value: string): string {

@@ -2,13 +2,13 @@
 import { openAsBlob } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { blob } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import type { MemoryListing } from '#contracts/memory';
 import type { MemoryEnvelope, Note } from '#contracts/memory-envelope';
 import type { Client } from '../sdk/client.ts';
 import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
+import { download, withProgress } from './progress.ts';
 
 const IMPORT_MS = 60 * 60_000;
 
@@ -53,7 +53,7 @@ async function list(options: Listing, search: MemoryListing): Promise<void> {
     }),
     pageLines<MemoryEnvelope>('memories', ['MEMORY', 'WHEN', 'LABELS', 'TEXT'], (memory) => [
       memory.id,
-      memory.at,
+      when(memory.at),
       labelsOf(memory),
       memory.text,
     ]),
@@ -126,15 +126,14 @@ export function addMemoryCommands(program: Command): void {
       const input = { query: { ...query, vouch: options.vouch }, body: await contentOf(file) };
       report(
         options,
-        await client.with({ timeoutMs: IMPORT_MS }).call('importMemories', input),
+        await withProgress('Importing', () => client.with({ timeoutMs: IMPORT_MS }).call('importMemories', input)),
         ({ imported, alreadyThere }) => [`Imported: ${imported}. Already there: ${alreadyThere}.`],
       );
     });
 
   onShelf(memory, 'export', 'write every memory to standard output, as JSON Lines').action(async (options: Options) => {
     const { client, query } = await open(options);
-    const { body } = await client.send('exportMemories', { query });
-    await pipeline(body as AsyncIterable<Uint8Array>, process.stdout);
+    await download('Exporting', client.send('exportMemories', { query }));
   });
 
   onShelf(memory, 'erase [id]', 'erase a memory, for good')

@@ -1,40 +1,40 @@
 // Everything that the commands print. Text from runs and tools is anyone's, so it is never sent to a terminal raw.
 import { visibleText } from '#contracts/visible-text';
+import { type Line, painted } from './text/line.ts';
+import { type Cell, table } from './text/table.ts';
+import { timeText } from './text/time.ts';
 
-const CELL_CHARACTERS = 100;
+export { type Line, table };
 
-export function print(...lines: string[]): void {
-  for (const line of lines) console.log(visibleText(line));
+export function print(...lines: Line[]): void {
+  for (const line of lines) console.log(painted(line, process.stdout));
 }
 
+/** Whatever could steer a terminal is written as an escape, which reads back the same. */
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  const escaped = (character: string): string =>
+    visibleText(character) === character
+      ? character
+      : character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  console.log(JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, escaped));
 }
 
 /** Prints the value as JSON if that was asked for, and otherwise the lines that describe it. */
-export function report<Value>({ json }: { json?: boolean }, value: Value, describe: (value: Value) => string[]): void {
+export function report<Value>({ json }: { json?: boolean }, value: Value, describe: (value: Value) => Line[]): void {
   if (json) printJson(value);
-  else print(...describe(value));
+  else for (const line of describe(value)) print(line);
 }
 
-export function table(headings: string[], rows: string[][]): string[] {
-  const shorten = (cell: string): string =>
-    cell.length > CELL_CHARACTERS ? `${cell.slice(0, CELL_CHARACTERS - 1)}…` : cell;
-  const cells = [headings, ...rows].map((row) => row.map((cell) => shorten(visibleText(cell))));
-  const widths = headings.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
-  return cells.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+/** For a person at a terminal, and exact for a pipe. */
+export function when(timestamp: string): string {
+  return process.stdout.isTTY ? timeText(timestamp) : timestamp;
 }
 
 export function pageLines<Item>(
   what: string,
   headings: string[],
-  row: (item: Item) => string[],
-): (page: { items: Item[]; nextCursor: string | null }) => string[] {
+  row: (item: Item) => Cell[],
+): (page: { items: Item[]; nextCursor: string | null }) => Line[] {
   return ({ items, nextCursor }) => [
     ...(items.length > 0 ? table(headings, items.map(row)) : [`No ${what}.`]),
     ...(nextCursor ? [`There are more: add --cursor ${nextCursor}`] : []),

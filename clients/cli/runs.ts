@@ -4,14 +4,15 @@ import type { Command } from 'commander';
 import type { EffectState, EffectView, RunState, RunView } from '#contracts/views';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
 import { addDesktopCommands } from './desktop.ts';
+import { inCapitals } from './flags.ts';
 import { addHostedCommands } from './hosted/commands.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
 
 export function addRunCommands(program: Command): void {
   addHostedCommands(program);
 
   remote(program, 'runs', 'list runs, newest first')
-    .option('--state <state>', 'only those in this state')
+    .option('--state <state>', 'only those in this state, such as RUNNING', inCapitals)
     .option('--cursor <cursor>', 'carry on from an earlier page')
     .action(async (options: ConnectionOptions & { state?: RunState; cursor?: string }) => {
       const page = await (await connectToTenant(options)).call('listRuns', {
@@ -24,7 +25,7 @@ export function addRunCommands(program: Command): void {
           run.id,
           run.state,
           run.owner,
-          run.openedAt,
+          when(run.openedAt),
           run.request,
         ]),
       );
@@ -49,7 +50,7 @@ export function addRunCommands(program: Command): void {
 
   remote(program, 'effects', 'list effects, newest first')
     .option('--run <run>', "only this run's")
-    .option('--state <state>', 'only those in this state, such as UNKNOWN')
+    .option('--state <state>', 'only those in this state, such as UNKNOWN', inCapitals)
     .option('--cursor <cursor>', 'carry on from an earlier page')
     .action(async (options: ConnectionOptions & { run?: string; state?: EffectState; cursor?: string }) => {
       const page = await (await connectToTenant(options)).call('listEffects', {
@@ -60,7 +61,7 @@ export function addRunCommands(program: Command): void {
         effect.state,
         effect.tool,
         effect.runId,
-        effect.proposedAt,
+        when(effect.proposedAt),
       ];
       report(options, page, pageLines('effects', ['EFFECT', 'STATE', 'TOOL', 'RUN', 'PROPOSED'], row));
     });

@@ -1,7 +1,9 @@
 // The options that say what a person or a token may do.
 import { type Command, Option } from 'commander';
+import ms from 'ms';
 import type { VisitRequest } from '#contracts/operations/access';
-import { durationMs, type TenantRole, tenantRoles } from '#contracts/shapes';
+import { tenantRoles } from '#contracts/roles';
+import type { TenantRole } from '#contracts/shapes';
 
 export interface StandingOptions {
   role: TenantRole[];
@@ -24,5 +26,5 @@ export function standingOf({ role: roles, tools, for: duration }: StandingOption
   if (!tools || !duration || !/^\d{1,6}[smhd]$/.test(duration)) {
     throw new Error('A guest needs both --tools and --for, as in --tools "shop.*" --for 8h.');
   }
-  return { roles, visit: { tools, endsAt: new Date(Date.now() + durationMs(duration)).toISOString() } };
+  return { roles, visit: { tools, endsAt: new Date(Date.now() + ms(duration as ms.StringValue)).toISOString() } };
 }

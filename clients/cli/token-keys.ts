@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { TokenKey } from '#contracts/identity';
 import { type ConnectionOptions, connect, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { pageLines, report, when } from './output.ts';
 
 const keyLines = pageLines<TokenKey>('keys', ['GENERATION', 'STATE', 'SIGNS FROM', 'KID'], (key) => [
   `${key.generation}`,
   key.state,
-  key.signsFrom,
+  when(key.signsFrom),
   key.kid,
 ]);
 

@@ -4,12 +4,14 @@ import { describeField, Problem } from '#contracts/problems';
 import { type ParsedYaml, parseYaml } from '#contracts/yaml-text';
 
 async function readText(path: string): Promise<string> {
-  const bytes = await readFile(path);
+  // Node leaves the path out of some errors.
+  const bytes = await readFile(path).catch((error) => Promise.reject(Object.assign(error, { path })));
   if (bytes.length > limits.tenantFileBytes) {
     throw new Error(`${path} is over the limit of ${limits.tenantFileBytes} bytes.`);
   }
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    // YAML counts a lone CR as the end of a line, and the parser does not.
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r(?!\n)/g, '\n');
   } catch {
     throw new Error(`${path} is not UTF-8. Save it as UTF-8 and try again.`);
   }

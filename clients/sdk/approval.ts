@@ -20,14 +20,17 @@ export class HashMismatch extends Error {
   override name = 'HashMismatch';
 }
 
+export function requireHashOfCalls(view: ApprovalView): void {
+  if (approvedSetHash(view) === view.approvedSetHash) return;
+  throw new HashMismatch(`The hash of approval ${view.id} is not that of the calls it shows. No vote was sent.`);
+}
+
 export function approvalOf(sluice: Sluice, view: ApprovalView): Approval {
   async function vote(
     decision: 'approve' | 'reject',
     { reason, similar, signal }: VoteOptions = {},
   ): Promise<Approval> {
-    if (decision === 'approve' && approvedSetHash(approval) !== approval.approvedSetHash) {
-      throw new HashMismatch(`The hash of approval ${view.id} is not that of the calls it shows. No vote was sent.`);
-    }
+    if (decision === 'approve') requireHashOfCalls(approval);
     const body = { approvedSetHash: approval.approvedSetHash, reason, similar };
     return approvalOf(sluice, await sluice.call(decision, { params: { id: view.id }, body, signal }));
   }

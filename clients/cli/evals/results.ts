@@ -2,7 +2,8 @@
 import Type, { type Static } from 'typebox';
 import { Effort } from '#contracts/evals';
 import { Count, Id, Strict } from '#contracts/shapes';
-import { table } from '../output.ts';
+import { type Line, table } from '../output.ts';
+import { stateSpan } from '../text/line.ts';
 
 const units = ['steps', 'tokens', 'money'] as const;
 
@@ -59,12 +60,12 @@ export function compare(cases: CaseResult[], others: CaseResult[] | undefined, t
   return { passed: regressions.length === 0 && cases.every(({ passed }) => passed), cases, others, regressions };
 }
 
-export function resultLines({ cases, others, regressions }: Results, othersName: string): string[] {
+export function resultLines({ cases, others, regressions }: Results, othersName: string): Line[] {
   const rows = cases.map((own) => {
     const other = counterpartOf(own, others);
     const cell = (show: (result: CaseResult) => string): string => `${show(own)}${other ? ` (${show(other)})` : ''}`;
     return [
-      own.passed ? 'ok' : 'FAIL',
+      stateSpan(own.passed ? 'ok' : 'FAIL'),
       own.subject,
       own.name,
       cell(({ passes, trials }) => `${passes}/${trials}`),

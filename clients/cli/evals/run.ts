@@ -10,6 +10,7 @@ import { visibleText } from '#contracts/visible-text';
 import type { Client } from '../../sdk/client.ts';
 import { type ConnectionOptions, connect, connectToTenant, inWhicheverTenant } from '../connection.ts';
 import { report } from '../output.ts';
+import { withProgress } from '../progress.ts';
 import { withTenantFile } from '../tenant-file.ts';
 import { namingLines, readYamlFile } from '../yaml-file.ts';
 import { type CaseResult, compare, Results, resultLines } from './results.ts';
@@ -99,17 +100,18 @@ export async function runEvals(files: string[], options: EvalOptions): Promise<v
   const sources = named.length > 0 ? named : await requiredSources(client, file);
   requireSomethingToDo(sources, baseline, options);
 
-  const bench: Bench = { client, candidate, repeat: options.repeat, only: options.case, limit: pLimit(options.atOnce) };
-  const tryAll = async (rival?: string): Promise<CaseResult[]> =>
-    (await Promise.all(sources.map((source) => trySuite(bench, source, rival)))).flat();
-  try {
-    const [cases, others] = await Promise.all([tryAll(), options.rival ? tryAll(options.rival) : baseline]);
-    const results = compare(cases, others, options.tolerance);
-    report(options, results, (value) => resultLines(value, options.rival ?? 'the baseline'));
-    if (!results.passed) process.exitCode = 1;
-    else if (options.save)
-      await writeFileAtomic(options.save, `${JSON.stringify({ ...results, others: undefined }, null, 2)}\n`);
-  } finally {
-    bench.limit.clearQueue();
-  }
+  const limit = pLimit(options.atOnce);
+  const [cases, others] = await withProgress('Trying cases', ({ say }) => {
+    let graded = 0;
+    const onGraded = (): void => say(`${++graded} of ${graded + limit.activeCount + limit.pendingCount - 1} runs`);
+    const bench: Bench = { client, candidate, repeat: options.repeat, only: options.case, limit, onGraded };
+    const tryAll = async (rival?: string): Promise<CaseResult[]> =>
+      (await Promise.all(sources.map((source) => trySuite(bench, source, rival)))).flat();
+    return Promise.all([tryAll(), options.rival ? tryAll(options.rival) : baseline]).finally(() => limit.clearQueue());
+  });
+  const results = compare(cases, others, options.tolerance);
+  report(options, results, (value) => resultLines(value, options.rival ?? 'the baseline'));
+  if (!results.passed) process.exitCode = 1;
+  else if (options.save)
+    await writeFileAtomic(options.save, `${JSON.stringify({ ...results, others: undefined }, null, 2)}\n`);
 }

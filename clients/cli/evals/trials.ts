@@ -12,6 +12,7 @@ export interface Bench {
   repeat?: number;
   only?: string[];
   limit: LimitFunction;
+  onGraded(): void;
 }
 
 type Trial = Grade & { runId: string };
@@ -45,7 +46,9 @@ export function trySuite(bench: Bench, { suite, naming }: Source, rival?: string
   const results = [...cases.entries()]
     .filter(([, { name }]) => bench.only?.includes(name) ?? true)
     .map(async ([place, tried]): Promise<CaseResult> => {
-      const trials = await bench.limit.map(Array.from({ length: repeat }), () => trial(bench, subject, tried, place));
+      const trials = await bench.limit.map(Array.from({ length: repeat }), () =>
+        trial(bench, subject, tried, place).finally(bench.onGraded),
+      );
       const passes = trials.filter(({ passed }) => passed).length;
       return {
         subject: agent ?? workflow ?? '',

@@ -3,13 +3,12 @@ import type { Command } from 'commander';
 import type { Client } from '../../sdk/client.ts';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from '../connection.ts';
 import { print, printJson, report } from '../output.ts';
-import { follow } from './follow.ts';
-import { bodyOf, type OpeningOptions } from './opening.ts';
+import type { OpeningOptions } from './opening.ts';
 
 const SHOWN_CHARACTERS = 2000;
 
 async function run(request: string | undefined, options: ConnectionOptions & OpeningOptions & { detach?: boolean }) {
-  const body = await bodyOf(request, options);
+  const body = await (await import('./opening.ts')).bodyOf(request, options);
   const open = async (client: Client) => ({ client, opened: await client.call('openRun', { body }) });
   const { client, opened } = await (body.continues
     ? inWhicheverTenant(options, open)
@@ -17,7 +16,7 @@ async function run(request: string | undefined, options: ConnectionOptions & Ope
   const { id, token, expiresAt } = opened;
   if (token) return report(options, opened, () => [`Run ${id} is open until ${expiresAt}. Its agent's token:`, token]);
   if (options.detach) return report(options, opened, () => [id]);
-  await follow(client, id, { json: options.json, cancels: true });
+  await (await import('./follow.ts')).follow(client, id, { json: options.json, cancels: true });
 }
 
 async function printTranscript(client: Client, runId: string, options: { json?: boolean; prompts?: boolean }) {
@@ -52,7 +51,7 @@ export function addHostedCommands(program: Command): void {
 
   remote(program, 'follow <run>', "show a run's progress until it seals, and then its answer").action(
     (runId: string, options: ConnectionOptions) =>
-      inWhicheverTenant(options, (client) => follow(client, runId, options)),
+      inWhicheverTenant(options, async (client) => (await import('./follow.ts')).follow(client, runId, options)),
   );
 
   remote(program, 'steer <run> <message>', "say something to an agent's run; a sealed one is continued").action(

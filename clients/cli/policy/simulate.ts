@@ -1,13 +1,14 @@
 import type { Simulation } from '#contracts/covenant-tools';
 import type { TenantFile } from '#contracts/tenant-file';
 import type { ConnectionOptions } from '../connection.ts';
-import { report, table } from '../output.ts';
+import { type Line, report, table } from '../output.ts';
+import { withProgress } from '../progress.ts';
 import { withCandidate } from './candidate.ts';
 
 const SHOWN_CHANGES = 20;
 
-function linesOf({ replayed, changed, skipped, stoppedAt, kinds, changes, warnings }: Simulation): string[] {
-  const lines = [`${changed} of ${replayed} calls would go otherwise.`];
+function linesOf({ replayed, changed, skipped, stoppedAt, kinds, changes, warnings }: Simulation): Line[] {
+  const lines: Line[] = [`${changed} of ${replayed} calls would go otherwise.`];
   if (skipped > 0) lines.push(`${skipped} more could not be replayed: their arguments were not kept, or are erased.`);
   if (stoppedAt) lines.push(`There is more history than one simulation takes. Carry on with --from ${stoppedAt}`);
   lines.push(...warnings.map((warning) => `warning: ${warning}`));
@@ -28,7 +29,9 @@ export async function simulate(
 ): Promise<void> {
   const { from, to } = options;
   const simulation = await withCandidate(path, options, (client, file) =>
-    client.call('simulateCovenant', { body: { file: file as TenantFile, from, to } }),
+    withProgress('Replaying the ledger', () =>
+      client.call('simulateCovenant', { body: { file: file as TenantFile, from, to } }),
+    ),
   );
   report(options, simulation, linesOf);
 }

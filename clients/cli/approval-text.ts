@@ -1,0 +1,60 @@
+// An approval in words, for the commands and for `sluice tui`.
+import type { Similar } from '#contracts/allowances';
+import type { Findings } from '#contracts/findings';
+import type { Origins } from '#contracts/policy';
+import type { ApprovalView } from '#contracts/views';
+import { scopeText } from './allowances.ts';
+import { type Line, type Span, toned } from './text/line.ts';
+
+function originSpan(origins: Origins, name: string): Span {
+  const origin: Origins = typeof origins === 'string' ? origins : Object(origins)[name];
+  const text = typeof origin === 'string' ? origin : JSON.stringify(origin);
+  return toned(/^untrusted$|"untrusted"/.test(text) ? 'waiting' : 'quiet', `(${text})`);
+}
+
+/** What a person could easily miss in a long text. */
+function findingLines({ found = {} }: Findings = {}): string[] {
+  const lines = Object.entries(found).flatMap(([fact, members]) =>
+    (members ?? []).flatMap(({ value, origin, entitled }) => {
+      const shown = JSON.stringify(value ?? '(too long to show)');
+      if (entitled === false) return `Not entitled to the run's private data: ${shown}`;
+      return fact.startsWith('addresses') && origin === 'untrusted' ? `Untrusted address: ${shown}` : [];
+    }),
+  );
+  return [...new Set(lines)];
+}
+
+/** Everything that the approval covers, with nothing cut off. */
+export function approvalLines({ request, requirements, calls }: ApprovalView): Line[] {
+  return [
+    `Request: ${request}`,
+    ...requirements.map(({ reason }) => `Asked because: ${reason}`),
+    ...(calls.length > 1
+      ? [`One decision covers these ${calls.length} calls. Each runs at most once, in its turn.`]
+      : []),
+    ...calls.flatMap(({ tool, args, origins, told, state }, at) => [
+      [
+        toned(
+          'strong',
+          calls.length > 1 ? `Call ${at + 1}: ${tool}${state === 'DENIED' ? ' (will not run)' : ''}` : `Call: ${tool}`,
+        ),
+      ],
+      ...Object.entries(args).map(([name, value]) => [
+        `  ${name}: ${JSON.stringify(value)}  `,
+        originSpan(origins, name),
+      ]),
+      ...findingLines(told?.findings).map((line) => [toned('waiting', line)]),
+    ]),
+  ];
+}
+
+export function outcomeLines({ id, state, votes, calls, allowance }: ApprovalView, similar?: Similar): string[] {
+  if (state === 'PENDING') return [`Your vote is counted, making ${votes.length}. Approval ${id} needs more.`];
+  const stateText = (of: string): string => (of === 'AWAITING_APPROVAL' ? 'approved, and waiting for its turn' : of);
+  const lines = [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${stateText(call.state)}`)];
+  if (allowance) {
+    const { tool, same, expiresAt } = allowance;
+    return [...lines, `Allowance ${allowance.id} admits ${tool} with ${scopeText(same)} until ${expiresAt}.`];
+  }
+  return similar ? [...lines, 'Similar calls will still ask: a whole quorum must allow them as it votes.'] : lines;
+}

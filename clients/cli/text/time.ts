@@ -1,0 +1,20 @@
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+] as const;
+
+/** In its largest unit, rounded down. */
+export function durationText(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ['s', 1000];
+  return `${Math.floor(ms / size)} ${unit}`;
+}
+
+/** "5 min ago" or "in 2 h". Beyond a day, the date and time where the reader is. */
+export function timeText(timestamp: string, now = Date.now()): string {
+  const at = new Date(timestamp);
+  const ahead = at.getTime() - now;
+  if (Math.abs(ahead) < 86_400_000) return ahead > 0 ? `in ${durationText(ahead)}` : `${durationText(-ahead)} ago`;
+  const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000);
+  return local.toISOString().replace(/T(\d\d:\d\d).*/, ' $1');
+}
