@@ -1,0 +1,44 @@
+// The payloads that belong to no run.
+import { timestampOf } from '#contracts/time';
+import { workspaceEvents } from '#contracts/workspaces';
+import { eventPages } from '../ledger/export.ts';
+import type { Batches, Sweep } from './sweep.ts';
+
+const OLDEST_KEPT = `
+  select seq from gateway.runs where kept_seq >= 0 and kind not in ('standing', 'connection') order by kept_seq limit 1`;
+
+/** The paths of uploads and downloads. */
+export async function* sweepFileNames({ bus, lanes, tenant, beforeMs }: Sweep): Batches {
+  const from = await lanes.run(tenant, (state) => state.head.fileNamesKeptFrom);
+  const to = timestampOf(beforeMs);
+  for (const { properties } of workspaceEvents) {
+    for await (const page of eventPages(bus, { tenant, filter: { type: properties.type.const, from, to } })) {
+      yield page.map(({ seq }) => seq);
+    }
+  }
+  await lanes.run(tenant, (state) => state.updateHead({ fileNamesKeptFrom: to }));
+}
+
+/**
+ * A version of the file, the covenant or a connector's tools goes once it was replaced that long ago, and before every
+ * run that is still kept: a run is read with the file that it was opened under.
+ */
+export async function* sweepConfiguration({ bus, db, tenant, beforeMs }: Sweep): Batches {
+  const [oldest] = await db.query<{ seq: number }>(tenant, OLDEST_KEPT);
+  // The row of a connector that was taken out keeps its pins.
+  const catalogs = await db.query<{ seq: number }>(tenant, `select doc->'catalogSeq' as seq from gateway.connectors`);
+  const pinned = new Set(catalogs.map(({ seq }) => seq));
+
+  for (const type of ['tenant.applied', 'covenant.changed', 'connector.described']) {
+    const latest = new Map<string | undefined, number>();
+    const query = { tenant, filter: { type, to: timestampOf(beforeMs) }, end: oldest?.seq };
+    for await (const page of eventPages(bus, query)) {
+      yield page.flatMap(({ seq, line }) => {
+        const { connector } = JSON.parse(line);
+        const replaced = latest.get(connector);
+        latest.set(connector, seq);
+        return replaced === undefined || pinned.has(replaced) ? [] : replaced;
+      });
+    }
+  }
+}
