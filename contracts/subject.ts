@@ -1,0 +1,4 @@
+/** Case and spacing are set aside, so that an auditor's search finds every call about one person. */
+export function plainSubject(subject: string): string {
+  return subject.normalize().trim().toLowerCase();
+}
