@@ -18,6 +18,7 @@ import { modelEvents } from './models.ts';
 import { planEvents } from './plan.ts';
 import { Labels } from './policy.ts';
 import { ControlNumber, ProblemCode } from './problems.ts';
+import { retentionEvents } from './retention.ts';
 import { AnyObject, Choice, Count, Id, Name, Sha256, Tagged, Timestamp, ToolName } from './shapes.ts';
 import { upstreamEvents } from './upstreams.ts';
 import { workspaceEvents } from './workspaces.ts';
@@ -83,8 +84,14 @@ export const EvidenceEvent = Tagged('type', [
   Event('run.labelled', { runId, labels: Labels }),
   Event('run.cancel_requested', { runId, actor, inFlight: Type.Array(Id) }),
   Event('run.stopping', { runId, actor, reason: StopReason, payloadHash: Type.Optional(payloadHash) }),
-  /** `events` counts the run's events up to and including this one. */
-  Event('run.sealed', { runId, state: SealedState, events: Count }),
+  /** It counts the run's events up to and including this one and, if it had any, its children and its system runs. */
+  Event('run.sealed', {
+    runId,
+    state: SealedState,
+    events: Count,
+    children: Type.Optional(Count),
+    systemRuns: Type.Optional(Count),
+  }),
 
   /** Only a parked call has an `effectId`: any other denial leaves its key unused. */
   Event('effect.denied', {
@@ -155,6 +162,7 @@ export const EvidenceEvent = Tagged('type', [
   ...evalEvents,
   ...memoryEvents,
   ...erasureEvents,
+  ...retentionEvents,
 ]);
 export type EvidenceEvent = Static<typeof EvidenceEvent>;
 export type EventOf<Kind extends EvidenceEvent['type']> = Extract<EvidenceEvent, { type: Kind }>;

@@ -74,6 +74,12 @@ export const ExcerptHeader = Strict({
   ...BundleHeader.properties,
   format: Type.Literal(EXCERPT_FORMAT),
   filter: EventFilter,
+  /** The name that was asked for, of which the filter's `subject` is the keyed hash. */
+  subjectName: Type.Optional(Type.String()),
+  /** It is a receipt: the filter names only a run, whose descendants are here too. */
+  descendants: Type.Optional(Type.Literal(true)),
+  /** Payloads were asked for. */
+  disclosed: Type.Optional(Type.Literal(true)),
 });
 export type ExcerptHeader = Static<typeof ExcerptHeader>;
 
@@ -89,8 +95,12 @@ export const ExcerptEntry = Strict({
   payload: Type.Optional(Strict({ salt: Form('^[0-9a-f]{32}$', '32 hex digits'), text: Type.String() })),
   /** In place of a payload that was asked for. */
   erased: Type.Optional(Type.Literal(true)),
+  withheld: Type.Optional(Type.Literal(true)),
+  /** The members that may be shown of a payload that is withheld. Only the attestation vouches for them. */
+  extract: Type.Optional(AnyObject),
 });
 export type ExcerptEntry = Static<typeof ExcerptEntry>;
+export type Disclosure = Omit<ExcerptEntry, 'event' | 'proof'>;
 
 export const AttestRequest = Strict({
   tenant: TenantId,

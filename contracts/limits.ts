@@ -23,6 +23,7 @@ export const limits = {
   schemaCheckMs: 1000,
 
   runDepth: 8,
+  receiptRuns: 10_000,
   runsPerTree: 1000,
   messagesPerRun: 200,
   inFlightPerRun: 1000,

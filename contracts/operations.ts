@@ -5,6 +5,7 @@ import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { auditOperations } from './operations/audit.ts';
 import { changeOperations } from './operations/changes.ts';
 import { covenantOperations } from './operations/covenant.ts';
 import { covenantVersionOperations } from './operations/covenant-versions.ts';
@@ -40,6 +41,7 @@ export const operations = {
   ...effectOperations,
   ...approvalOperations,
   ...evidenceOperations,
+  ...auditOperations,
   ...keyOperations,
   ...runtimeOperations,
   ...workspaceOperations,

@@ -4,7 +4,10 @@ import { Event } from './event.ts';
 import { Count, Form, Strict, Timestamp } from './shapes.ts';
 
 /** There is no `m`: someone who meant months would lose their payloads in minutes. */
-const Period = Form('^[1-9][0-9]{0,4}[shd]$', 'a number of days such as 90d, or of hours or seconds such as 12h or 30s');
+const Period = Form(
+  '^[1-9][0-9]{0,4}[shd]$',
+  'a number of days such as 90d, or of hours or seconds such as 12h or 30s',
+);
 
 export const Retention = Strict(
   { payloads: Type.Optional(Period), atLeast: Type.Optional(Period) },

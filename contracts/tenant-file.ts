@@ -13,6 +13,7 @@ import { limits } from './limits.ts';
 import { Mask } from './masking.ts';
 import { MemorySettings } from './memory-envelope.ts';
 import { Workflow } from './plan.ts';
+import { Retention } from './retention.ts';
 import { AnyJson, AnyObject, Dictionary, Name, Strict, Tagged, TenantId } from './shapes.ts';
 
 export const Connector = Tagged('kind', [
@@ -34,6 +35,7 @@ export const Provisions = Strict({
   models: Type.Optional(Models),
   mask: Type.Optional(Mask),
   covenant: Type.Optional(Covenant),
+  retention: Type.Optional(Retention),
 });
 export type Provisions = Static<typeof Provisions>;
 
@@ -64,6 +66,7 @@ export const TemplateFile = Strict(
     models: Type.Optional(AnyObject),
     mask: Type.Optional(AnyObject),
     covenant: Type.Optional(AnyObject),
+    retention: Type.Optional(AnyObject),
   },
   "An operator's base for many tenants, which each can only tighten.",
 );

@@ -26,7 +26,10 @@ export const auditOperations = {
       ...evidenceFilter,
       disclose,
       columns: Type.Optional(
-        Form(`^${ARGUMENT}(,${ARGUMENT}){0,19}$`, 'up to 20 arguments with commas between, such as args.to,args.amount'),
+        Form(
+          `^${ARGUMENT}(,${ARGUMENT}){0,19}$`,
+          'up to 20 arguments with commas between, such as args.to,args.amount',
+        ),
       ),
     }),
     stream: 'text/csv; charset=utf-8',

@@ -22,7 +22,7 @@ export interface Operation {
   acceptedWhile?: readonly string[];
   /** A JSON answer has a schema. A streamed one has a media type. */
   response?: TSchema;
-  stream?: 'text/event-stream' | 'application/jsonl';
+  stream?: 'text/event-stream' | 'application/jsonl' | 'text/csv; charset=utf-8';
   /** The request's body is bytes, not JSON. */
   upload?: true;
   /** The answer is bytes, not JSON. */

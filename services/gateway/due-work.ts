@@ -10,6 +10,8 @@ import { continueErasure, ERASURE } from './erasure/job.ts';
 import { LongWork } from './long-work.ts';
 import { continueIndexing, INDEXING } from './memory/indexing.ts';
 import type { Parts } from './parts.ts';
+import { RETENTION } from './retention/period.ts';
+import { retentionSweep } from './retention/sweep.ts';
 import { isSealed } from './runs/kernel.ts';
 import { tend } from './runs/tend.ts';
 import type { TenantState } from './state/tenant-state.ts';
@@ -42,6 +44,7 @@ export function startDueWork(needs: Needs): () => Promise<void> {
     if (!claimed) return;
     if (runId === DELETION) return continueDeletion({ db, bus, lanes, masterKey }, tenant);
     if (runId === INDEXING) return longWork.start(tenant, runId, () => continueIndexing(needs, tenant));
+    if (runId === RETENTION) return longWork.start(tenant, runId, retentionSweep(needs, tenant));
     if (runId.startsWith(ERASURE)) return longWork.start(tenant, runId, () => continueErasure(needs, tenant, runId));
     if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [

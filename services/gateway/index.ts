@@ -27,6 +27,7 @@ import { agentOperations } from './operations/agents.ts';
 import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
+import { auditOperations } from './operations/audit.ts';
 import { changeOperations } from './operations/changes.ts';
 import { checkOperations } from './operations/checks.ts';
 import { clientOperations } from './operations/clients.ts';
@@ -142,6 +143,7 @@ export async function startGateway(
     ...effectOperations({ lanes, reader, gate, dispatcher }),
     ...approvalOperations({ reader, gate, dispatcher }),
     ...evidenceOperations({ bus, lanes, reader, authority, stopping: stopping.signal }),
+    ...auditOperations(parts),
     ...runtimeOperations(parts),
     ...workspaceOperations(parts),
     ...upstreamOperations(parts),

@@ -72,7 +72,8 @@ export function linesOf(events) {
     const runSeq = event.runId && (counts.get(event.runId) ?? 0);
     counts.set(event.runId, runSeq + 1);
     const count = event.type === 'run.sealed' ? runSeq + 1 : undefined;
-    return canonical({ seq, time: timeAt(seq), runSeq, events: count, ...event });
+    const children = (count && events.filter(({ parentId }) => parentId === event.runId).length) || undefined;
+    return canonical({ seq, time: timeAt(seq), runSeq, events: count, children, ...event });
   });
 }
 
@@ -87,9 +88,15 @@ export function bundleOf(lines, checkpoint = checkpointOf(lines)) {
 export const fileOf = (lines) => lines.map((line) => `${line}\n`).join('');
 
 /** `edit` changes the entries before they are attested, as a dishonest exporter could. */
-export function excerptOf(lines, filter, seqs, edit = (entry) => entry) {
+export function excerptOf(lines, filter, seqs, edit = (entry) => entry, about = {}) {
   const tree = referenceTree(lines);
-  const header = { format: 'sluice:v1:evidence-excerpt', tenant: 'acme', checkpoint: checkpointOf(lines), filter };
+  const header = {
+    format: 'sluice:v1:evidence-excerpt',
+    tenant: 'acme',
+    checkpoint: checkpointOf(lines),
+    filter,
+    ...about,
+  };
   const entries = seqs.map((seq) => {
     const event = JSON.parse(lines[seq]);
     return edit({ event, proof: tree.inclusion(seq), payload: event.payloadHash && payload });

@@ -14,6 +14,8 @@ create table gateway.runs (
   owner text generated always as (doc->>'owner') stored,
   opener text generated always as (doc->>'opener') stored,
   root_id text collate "C" generated always as (doc->'lineage'->>0) stored,
+  first_id text collate "C" generated always as (doc->'hosted'->>'firstId') stored,
+  kept_seq bigint generated always as (case when not doc ? 'retired' then (doc->'seq')::bigint end) stored,
   parent_id text collate "C" generated always as (doc->'lineage'->> -2) stored,
   definition text generated always as (
     coalesce('agent ' || (doc->'hosted'->>'agent'), 'workflow ' || (doc->'hosted'->>'workflow'))
@@ -25,6 +27,8 @@ create index on gateway.runs (state, tenant, seq);
 create index on gateway.runs (owner, tenant, seq);
 create index on gateway.runs (opener, tenant, seq);
 create index on gateway.runs (root_id, seq);
+create index on gateway.runs (first_id) where first_id is not null;
+create index on gateway.runs (tenant, kept_seq) where kept_seq is not null;
 create index on gateway.runs (parent_id, seq) where parent_id is not null;
 create index on gateway.runs (definition, tenant, seq) where definition is not null;
 

@@ -5,6 +5,7 @@ import type { TreeHead } from '#contracts/proof/statements';
 import { type Body, Findings } from './findings.ts';
 import type { KeyChain } from './key-chain.ts';
 import { isCanonical, parseEvent, parseJson } from './parse.ts';
+import type { Census } from './selection.ts';
 import { broken } from './story/broken.ts';
 import { Story } from './story/story.ts';
 
@@ -13,13 +14,15 @@ export class Bundle implements Body {
   readonly #head: TreeHead;
   readonly #older: TreeHead | undefined;
   readonly #keys: KeyChain;
+  readonly #census: Census | undefined;
   readonly #tree = new Frontier();
   readonly #story = new Story('ledger');
   readonly #findings = new Findings();
   #rootAtOlder: Hash | undefined;
   readonly #restores: EventOf<'tenant.restored'>[] = [];
 
-  constructor(head: TreeHead, older: TreeHead | undefined, keys: KeyChain) {
+  constructor(head: TreeHead, older: TreeHead | undefined, keys: KeyChain, census?: Census) {
+    this.#census = census;
     this.#keys = keys;
     this.#head = head;
     this.#older = older;
@@ -39,6 +42,7 @@ export class Bundle implements Body {
     if (event.seq !== due) throw broken('EvidenceFirst', `event ${event.seq} stands where event ${due} is due`);
     this.#story.tell(event);
     this.#findings.count(event);
+    this.#census?.see(event);
     if (event.type === 'tenant.restored') this.#restores.push(event as EventOf<'tenant.restored'>);
   }
 

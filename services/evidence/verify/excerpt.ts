@@ -1,16 +1,21 @@
 import { createHash } from 'node:crypto';
-import { payloadHashOf } from '#contracts/events';
-import { type EventFilter, ExcerptEntry } from '#contracts/ledger';
+import { ExcerptEntry, type ExcerptHeader } from '#contracts/ledger';
 import { Fault } from '#contracts/proof/fault';
-import { fits, periodOf } from '#contracts/proof/filter';
+import { periodOf } from '#contracts/proof/filter';
 import { leafHash } from '#contracts/proof/merkle';
 import type { NoteVerifier } from '#contracts/proof/note';
 import { provesInclusion } from '#contracts/proof/paths';
 import { attestationText, type TreeHead } from '#contracts/proof/statements';
+import { Account } from './account/account.ts';
+import type { Content } from './account/content.ts';
+import { type Extent, judgeCompleteness } from './completeness.ts';
 import { type Body, Findings } from './findings.ts';
 import { openOwnNote } from './header.ts';
-import { type AnyEvent, fieldsOf, leafOf, parseAs, parseEvent, parseJson } from './parse.ts';
+import { type AnyEvent, fieldsOf, isKnown, leafOf, parseAs, parseEvent, parseJson } from './parse.ts';
+import { Payloads } from './payloads.ts';
+import { Census, Selection } from './selection.ts';
 import { Story } from './story/story.ts';
+import { SubjectCheck } from './subject.ts';
 
 type Event = AnyEvent & { subject?: unknown; covenantVersion?: unknown; payloadHash?: unknown };
 
@@ -25,30 +30,43 @@ function attestationIn(text: string): string | undefined {
 export class Excerpt implements Body {
   readonly #head: TreeHead;
   readonly #key: NoteVerifier;
-  readonly #filter: EventFilter;
-  /** Only the events of a whole run, or of the whole ledger, tell a story. */
-  readonly #story: Story | undefined;
-  /** A period is one stretch of the ledger. */
-  readonly #unbroken: boolean;
+  readonly #header: ExcerptHeader;
+  readonly #selection: Selection;
+  readonly #extent: Extent;
+  readonly #payloads: Payloads;
+  readonly #subject: SubjectCheck | undefined;
+  readonly #account = new Account();
   readonly #findings = new Findings();
   readonly #digest = createHash('sha256');
   readonly #covenants = new Set<number>();
   #attestation: string | undefined;
   #overrun = false;
-  #erased = 0;
-  #lastSeq: number | undefined;
+  /** The events that its header asks for. */
+  readonly #seqs: number[] = [];
+  #isComplete = false;
   /** A covenant from outside the filter, until the event that was decided under it. */
   #covenant: Event | undefined;
 
-  constructor(headerLine: string, filter: EventFilter, head: TreeHead, key: NoteVerifier) {
-    this.#head = head;
-    this.#key = key;
+  constructor(headerLine: string, header: ExcerptHeader, head: TreeHead, key: NoteVerifier) {
+    const { filter, descendants, subjectName, disclosed = false } = header;
     // Even an excerpt with no events must have a period that can be read.
     periodOf(filter);
-    this.#filter = filter;
     const conditions = Object.keys(filter);
-    if (conditions.every((name) => name === 'runId')) this.#story = new Story(filter.runId ? 'run' : 'ledger');
-    this.#unbroken = conditions.every((name) => name === 'from' || name === 'to');
+    if ((descendants && `${conditions}` !== 'runId') || (subjectName !== undefined && !filter.subject)) {
+      throw new Fault('The header says more of its filter than the filter has.');
+    }
+    const scope = descendants ? 'tree' : filter.runId ? 'run' : 'ledger';
+    this.#extent = {
+      story: conditions.every((name) => name === 'runId') ? new Story(scope) : undefined,
+      unbroken: conditions.every((name) => name === 'from' || name === 'to'),
+      size: head.size,
+    };
+    this.#head = head;
+    this.#key = key;
+    this.#header = header;
+    this.#selection = new Selection(header);
+    this.#payloads = new Payloads(disclosed);
+    this.#subject = subjectName === undefined ? undefined : new SubjectCheck(subjectName);
     this.#digest.update(headerLine).update('\n');
   }
 
@@ -68,24 +86,13 @@ export class Excerpt implements Body {
     if (!provesInclusion(entry.proof, leafHash(leafOf(event)), event.seq, this.#head)) {
       throw new Fault(`The proof does not place event ${event.seq} under the checkpoint.`);
     }
-    if (entry.erased) {
-      if (entry.payload || !event.payloadHash) throw new Fault(`Event ${event.seq} cannot have an erased payload.`);
-      this.#erased++;
-    }
-    if (entry.payload) {
-      const { salt, text } = entry.payload;
-      if (payloadHashOf(salt, text) !== event.payloadHash) {
-        throw new Fault(`The disclosed payload is not the one that event ${event.seq} records.`);
-      }
-      this.#findings.counts.disclosed++;
-    }
-
-    const fitting = fits(this.#filter, event);
-    if (!fitting && !(event.type === 'covenant.changed' && entry.payload)) {
+    const content = this.#payloads.check(event, entry);
+    const fitting = this.#selection.takes(event);
+    if (!fitting && !(event.type === 'covenant.changed' && (entry.payload || entry.erased))) {
       throw new Fault(`Event ${event.seq} does not fit the header's filter.`);
     }
     this.#useCovenant(fitting ? event : undefined);
-    if (fitting) this.#follow(event);
+    if (fitting) this.#follow(event, content);
     else this.#offerCovenant(event);
     this.#findings.count(event);
   }
@@ -99,30 +106,54 @@ export class Excerpt implements Body {
     }
   }
 
+  /** `read` is to check a whole bundle that extends this excerpt's checkpoint, and show each event to the census. */
+  async compare(read: (census: Census) => Promise<void>): Promise<void> {
+    const census = new Census(this.#header, this.#head.size, this.#seqs);
+    await read(census);
+    if (census.missing !== undefined) {
+      throw new Fault(`Event ${census.missing} of the bundle fits the header's filter, but the excerpt leaves it out.`);
+    }
+    this.#isComplete = true;
+  }
+
   conclude(): Findings {
     this.#useCovenant(undefined);
-    const { events, counts, shown, notShown } = this.#findings;
+    const findings = this.#findings;
+    const { shown, notShown } = findings;
+    const { story } = this.#extent;
     shown.push(
       'Each event is in the ledger that this key signed, unchanged and at its own position.',
       'No line was changed, dropped, added or moved since the export.',
     );
-    if (counts.disclosed > 0) shown.push('Each disclosed payload is the one that its event recorded.');
-    if (this.#erased > 0) notShown.push(`What the payloads held that the export says were erased (${this.#erased}).`);
-    this.#judgeCompleteness(events);
-    if (this.#story && events > 0) this.#findings.told(this.#story);
-    else notShown.push('That these events keep the promises: that takes a whole run or a whole bundle.');
-    notShown.push('That the ledger was never rolled back or rewritten: that takes a whole bundle.');
-    return this.#findings;
+    this.#payloads.report(findings);
+    this.#subject?.report(findings);
+    const doubts = judgeCompleteness(this.#extent, findings);
+    if (story && findings.events > 0) findings.told(story);
+    if (this.#isComplete) {
+      shown.push("It is complete: the bundle has no other event that fits, up to this file's checkpoint.");
+      shown.push('The bundle is sound and extends that checkpoint, so these events keep the promises.');
+    } else {
+      notShown.unshift(...doubts);
+      if (!story || findings.events === 0) {
+        notShown.push('That these events keep the promises: that takes a whole run or a whole bundle.');
+      }
+    }
+    notShown.push('That the ledger was never rolled back or rewritten: that takes a bundle and an older checkpoint.');
+    findings.happened = this.#account.happened;
+    return findings;
   }
 
-  #follow(event: Event): void {
-    const last = this.#lastSeq;
+  #follow(event: Event, content: Content): void {
+    const last = this.#seqs.at(-1);
     if (last !== undefined && event.seq <= last) throw new Fault(`Event ${event.seq} comes after event ${last}.`);
-    if (last !== undefined && this.#unbroken && event.seq !== last + 1) {
+    if (last !== undefined && this.#extent.unbroken && event.seq !== last + 1) {
       throw new Fault(`Event ${last + 1} fits the header's filter but is left out.`);
     }
-    this.#lastSeq = event.seq;
-    this.#story?.tell(event);
+    this.#seqs.push(event.seq);
+    this.#extent.story?.tell(event);
+    if (!isKnown(event)) return;
+    this.#account.tell(event, content);
+    this.#subject?.see(event, content);
   }
 
   #offerCovenant(event: Event): void {
@@ -137,27 +168,5 @@ export class Excerpt implements Body {
     if (covenant && !(next && next.seq > covenant.seq && next.covenantVersion === covenant.covenantVersion)) {
       throw new Fault(`The covenant of event ${covenant.seq} is not followed by an event that was decided under it.`);
     }
-  }
-
-  #judgeCompleteness(events: number): void {
-    const { shown, notShown } = this.#findings;
-    const story = this.#story;
-    if (story?.scope === 'ledger') {
-      const { size } = this.#head;
-      if (events !== size) throw new Fault(`The excerpt has no filter, yet holds ${events} of ${size} events.`);
-      shown.push('It holds every event that its checkpoint covers.');
-    } else if (story && events > 0) {
-      const sealed = story.unfinished.runs === 0;
-      shown.push(`It holds every event of the run from its opening to ${sealed ? 'its seal' : 'the last one here'}.`);
-      notShown.push(
-        sealed
-          ? 'That no denial, resolution or label came after the last event here: these may follow a seal.'
-          : 'That the run had no events after the last one here: there is no seal to count them.',
-        "What the run's parent and children did, or whether the tenant was suspended.",
-      );
-    } else if (this.#unbroken && events > 0) {
-      shown.push('No event between the first and the last of the period is left out.');
-      notShown.push('That the period has no events before the first one here, or after the last.');
-    } else notShown.push('That no other event fits the filter: only a whole bundle shows that.');
   }
 }

@@ -1,4 +1,5 @@
 // What a sound file is reported to hold, and what it has and has not shown.
+import type { Happened } from './account/account.ts';
 import { type AnyEvent, isKnown } from './parse.ts';
 import type { Story } from './story/story.ts';
 
@@ -10,6 +11,8 @@ export interface Counts {
   granted: number;
   /** Payloads that were disclosed and match their events. */
   disclosed: number;
+  erased: number;
+  withheld: number;
   /** Events of types that this release does not know. */
   unrecognised: number;
 }
@@ -22,11 +25,29 @@ const COUNTED = new Map<string, keyof Counts>([
   ['approval.granted', 'granted'],
 ]);
 
+const FENCES: Record<Story['scope'], string> = {
+  ledger: 'after its run or an ancestor began to end, or while the tenant was suspended',
+  tree: 'in the run or a descendant after it was cancelled or began to end',
+  run: 'after the run began to end',
+};
+
 export class Findings {
   events = 0;
-  readonly counts: Counts = { runs: 0, admitted: 0, denied: 0, parked: 0, granted: 0, disclosed: 0, unrecognised: 0 };
+  readonly counts: Counts = {
+    runs: 0,
+    admitted: 0,
+    denied: 0,
+    parked: 0,
+    granted: 0,
+    disclosed: 0,
+    erased: 0,
+    withheld: 0,
+    unrecognised: 0,
+  };
   readonly shown: string[] = [];
   readonly notShown: string[] = [];
+  /** Only for an excerpt. */
+  happened?: Happened;
 
   count(event: AnyEvent): void {
     this.events++;
@@ -40,9 +61,7 @@ export class Findings {
       'EvidenceFirst: every outcome follows its admission, and no run has a gap in its events.',
       'AtMostOnce: no effect was admitted twice, and only idempotent ones were sent again.',
       'ApprovalBinds: each approval that was spent had its quorum, and was spent once, on the call that was parked.',
-      scope === 'ledger'
-        ? 'CancelFence: nothing was admitted after its run or an ancestor began to end, or while the tenant was suspended.'
-        : 'CancelFence: nothing was admitted after the run began to end.',
+      `CancelFence: nothing was admitted ${FENCES[scope]}.`,
     );
     if (unfinished.runs > 0) this.notShown.push(`How runs end that were not sealed yet (${unfinished.runs}).`);
     if (unfinished.effects > 0) {

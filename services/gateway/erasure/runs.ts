@@ -13,7 +13,10 @@ export async function cancelRun({ lanes, dispatcher, tenant }: Job, runId: strin
 }
 
 /** The gate denies these sealed runs' calls without reading their briefs, and nothing more of theirs is kept. */
-export async function closeRuns({ db, lanes, tenant, askedAt }: Job, runIds: string[]): Promise<void> {
+export async function closeRuns(
+  { db, lanes, tenant, askedAt }: Pick<Job, 'db' | 'lanes' | 'tenant' | 'askedAt'>,
+  runIds: string[],
+): Promise<void> {
   const approvals = await db.query<{ id: string }>(tenant, 'select id from gateway.approvals where run_id = any($1)', [
     runIds,
   ]);

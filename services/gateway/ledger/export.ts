@@ -1,12 +1,12 @@
 // The two files that an auditor can take away, streamed a page at a time. The evidence service supplies the events and
 // the proofs. Only the gateway holds the keys to their payloads, so the file is put together here.
 import { createHash } from 'node:crypto';
-import type { EvidenceEvent } from '#contracts/events';
+import type { JsonObject } from '#contracts/json';
 import {
   BUNDLE_FORMAT,
   type BundleHeader,
   type Checkpoint,
-  type EventFilter,
+  type Disclosure,
   type EventQuery,
   EXCERPT_FORMAT,
   type ExcerptHeader,
@@ -14,25 +14,51 @@ import {
 } from '#contracts/ledger';
 import type { Bus } from '#infra/bus/bus';
 import type { Caller } from '../access/credential.ts';
-import type { Reader } from '../state/reader.ts';
+import type { Parts } from '../parts.ts';
+import { disclose } from './disclosure.ts';
 
 const PAGE_EVENTS = 2000;
+const CHUNK_CHARACTERS = 64 * 1024;
 
-/** The tenant's connectors may hold addresses and headers that are no auditor's business. Nor is a name being erased. */
-const NEVER_DISCLOSED: EvidenceEvent['type'][] = ['tenant.applied', 'connector.described', 'erasure.requested'];
+type Paged = Omit<EventQuery, 'start' | 'limit'> & Partial<EventQuery>;
+type About = Omit<ExcerptHeader, keyof BundleHeader>;
 
-export async function* eventPages(bus: Bus, query: Omit<EventQuery, 'start' | 'limit'>): AsyncGenerator<LedgerEntry[]> {
-  for (let start = 0; ; ) {
-    const { entries } = await bus.call(
-      'evidence.events',
-      { ...query, start, limit: PAGE_EVENTS },
-      { timeoutMs: 60_000 },
-    );
+export async function* eventPages(bus: Bus, query: Paged): AsyncGenerator<LedgerEntry[]> {
+  const { limit = PAGE_EVENTS } = query;
+  for (let { start = 0 } = query; ; ) {
+    const { entries } = await bus.call('evidence.events', { ...query, start, limit }, { timeoutMs: 60_000 });
     const last = entries.at(-1);
     if (last) yield entries;
-    if (!last || entries.length < PAGE_EVENTS) return;
+    if (!last || entries.length < limit) return;
     start = last.seq + 1;
   }
+}
+
+/** Each chunk is a write to the socket, which costs more than making a line does. */
+export async function* inChunks(lines: AsyncIterable<string>): AsyncGenerator<string> {
+  let chunk = '';
+  for await (const line of lines) {
+    chunk += line;
+    if (chunk.length < CHUNK_CHARACTERS) continue;
+    yield chunk;
+    chunk = '';
+  }
+  if (chunk) yield chunk;
+}
+
+export function recordExport(caller: Caller, filter: JsonObject, disclosed: boolean): Promise<unknown> {
+  return caller.step((state) => state.record({ type: 'evidence.exported', actor: caller.subject, filter, disclosed }));
+}
+
+/** An export is in the ledger before any of it leaves, and its checkpoint covers that record. */
+export async function beginExport(
+  bus: Bus,
+  caller: Caller,
+  filter: JsonObject,
+  disclosed: boolean,
+): Promise<Checkpoint> {
+  await recordExport(caller, filter, disclosed);
+  return bus.call('evidence.checkpoint', { tenant: caller.tenant });
 }
 
 export async function* exportBundle(
@@ -46,60 +72,56 @@ export async function* exportBundle(
   }
 }
 
-export function payloadSeqOf(event: EvidenceEvent): number | undefined {
-  if (!('payloadHash' in event) || NEVER_DISCLOSED.includes(event.type)) return undefined;
-  return ('payloadAt' in event ? event.payloadAt : undefined) ?? event.seq;
+export function entryLine({ line, proof, disclosure }: LedgerEntry & { disclosure?: Disclosure }): string {
+  return `{"event":${line},${JSON.stringify({ proof, ...disclosure }).slice(1)}\n`;
 }
 
-/** Entries with their payloads, each covenant coming just before the first event that was decided under it. */
-async function* disclosed(
+/** Puts a header before the entries' lines, and an attestation of them all after. */
+export async function* excerptOf(
   bus: Bus,
-  reader: Reader,
-  caller: Caller,
-  query: Omit<EventQuery, 'start' | 'limit'>,
+  tenant: string,
+  { checkpoint, key }: Checkpoint,
+  about: About,
+  lines: AsyncIterable<string>,
 ): AsyncGenerator<string> {
+  const header = `${JSON.stringify({ format: EXCERPT_FORMAT, tenant, checkpoint, ...about } satisfies ExcerptHeader)}\n`;
+  const digest = createHash('sha256').update(header);
+  yield header;
+  for await (const chunk of inChunks(lines)) {
+    digest.update(chunk);
+    yield chunk;
+  }
+  yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, key, digest: digest.digest('hex') }))}\n`;
+}
+
+/** The pages of a query, each covenant coming just before the first event that was decided under it. */
+async function* withCovenants(bus: Bus, query: Paged): AsyncGenerator<LedgerEntry[]> {
   const unshown = new Map<number, LedgerEntry>();
   for await (const covenants of eventPages(bus, { ...query, filter: { type: 'covenant.changed' } })) {
     for (const entry of covenants) unshown.set(JSON.parse(entry.line).covenantVersion, entry);
   }
   for await (const page of eventPages(bus, query)) {
-    const entries = page.flatMap((entry) => {
+    yield page.flatMap((entry) => {
       const { covenantVersion } = JSON.parse(entry.line);
       const covenant = unshown.get(covenantVersion);
       unshown.delete(covenantVersion);
       return covenant && covenant.seq !== entry.seq ? [covenant, entry] : [entry];
     });
-    const payloads = reader.stored(
-      caller,
-      entries.map(({ line }) => payloadSeqOf(JSON.parse(line))),
-    );
-    for (const entry of entries) yield entryLine(entry, (await payloads.next()).value);
   }
 }
 
-function entryLine({ line, proof }: LedgerEntry, payload?: object | 'erased'): string {
-  const rest = payload === 'erased' ? { proof, erased: true } : { proof, payload };
-  return `{"event":${line},${JSON.stringify(rest).slice(1)}\n`;
-}
-
-/** With a `reader`, payloads are disclosed. */
-export async function* exportExcerpt(
-  bus: Bus,
+export function exportExcerpt(
+  { bus, reader }: Pick<Parts, 'bus' | 'reader'>,
   caller: Caller,
-  { checkpoint, size, key }: Checkpoint,
-  filter: EventFilter,
-  reader?: Reader,
+  checkpoint: Checkpoint,
+  about: About,
 ): AsyncGenerator<string> {
-  const { tenant } = caller;
-  const query = { tenant, filter, end: size, prove: true };
-  const digest = createHash('sha256');
-  const attested = (text: string): string => {
-    digest.update(text);
-    return text;
-  };
-
-  yield attested(`${JSON.stringify({ format: EXCERPT_FORMAT, tenant, checkpoint, filter } satisfies ExcerptHeader)}\n`);
-  if (reader) for await (const line of disclosed(bus, reader, caller, query)) yield attested(line);
-  else for await (const page of eventPages(bus, query)) yield attested(page.map((entry) => entryLine(entry)).join(''));
-  yield `${JSON.stringify(await bus.call('evidence.attest', { tenant, key, digest: digest.digest('hex') }))}\n`;
+  const query = { tenant: caller.tenant, filter: about.filter, end: checkpoint.size, prove: true };
+  async function* lines(): AsyncGenerator<string> {
+    for await (const page of about.disclosed ? withCovenants(bus, query) : eventPages(bus, query)) {
+      if (about.disclosed) for await (const entry of disclose(reader, caller, page)) yield entryLine(entry);
+      else yield page.map(entryLine).join('');
+    }
+  }
+  return excerptOf(bus, caller.tenant, checkpoint, about, lines());
 }

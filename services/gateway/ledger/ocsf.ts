@@ -8,11 +8,11 @@ const APPLICATION_ACTIVITY = 6;
 const OTHER = 99;
 const severities = { informational: 1, low: 2 };
 
-const allowed = { action_id: 1, disposition_id: 1 };
+/** Actions are unknown (0), allowed (1) or denied (2). Dispositions are allowed, blocked, delayed, approved, rejected. */
 const rulings: Record<string, { action_id: number; disposition_id: number }> = {
-  'effect.admitted': allowed,
+  'effect.admitted': { action_id: 1, disposition_id: 1 },
   'effect.denied': { action_id: 2, disposition_id: 2 },
-  'effect.parked': { action_id: OTHER, disposition_id: 14 },
+  'effect.parked': { action_id: 0, disposition_id: 14 },
   'approval.granted': { action_id: 1, disposition_id: 8 },
   'approval.rejected': { action_id: 2, disposition_id: 25 },
 };

@@ -95,7 +95,10 @@ export async function exportReceipt(
   const { tenant } = viewer;
   const tree = await db.query<Member>(tenant, TREE, [run.lineage[0], run.id, checkpoint.size, limits.receiptRuns + 1]);
   if (tree.length > limits.receiptRuns) {
-    throw new Problem('too_large', `A receipt holds at most ${limits.receiptRuns} runs. Ask for those of its children.`);
+    throw new Problem(
+      'too_large',
+      `A receipt holds at most ${limits.receiptRuns} runs. Ask for those of its children.`,
+    );
   }
   // A descendant has its ancestor's owner and opener, unless it is a check's own run.
   const runs = tree.filter(({ kind }) => reaches(viewer, { ...run, kind }));

@@ -20,7 +20,19 @@ export type FlatRecord = ReturnType<typeof recordOf>;
 
 export function recordOf(event: Fields) {
   const { seq, time, type, actor, owner, runId, effectId, tool, subject, rule, covenantVersion, ...more } = event;
-  const { control, code, reason, approvalId, approvers, state, labels, cost, eval: isEval, payloadHash, ...rest } = more;
+  const {
+    control,
+    code,
+    reason,
+    approvalId,
+    approvers,
+    state,
+    labels,
+    cost,
+    eval: isEval,
+    payloadHash,
+    ...rest
+  } = more;
   const scalar = (value: unknown): Scalar => (value ?? null) as Scalar;
   return {
     seq,

@@ -1,7 +1,8 @@
 import { notFound } from '#contracts/problems';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
-import { exportBundle, exportExcerpt, payloadSeqOf } from '../ledger/export.ts';
+import { disclose } from '../ledger/disclosure.ts';
+import { beginExport, exportBundle, exportExcerpt, recordExport } from '../ledger/export.ts';
 import { figuresPeriodOf } from '../ledger/figures-period.ts';
 import { filterOf } from '../ledger/filter.ts';
 import { followRun } from '../ledger/follow.ts';
@@ -29,9 +30,9 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
       return bus.call('evidence.figures', { tenant: caller.tenant, ...period });
     },
 
-    async proveInclusion(caller, { params: { seq }, query: { disclose } }) {
-      const { tenant, subject: actor } = caller;
-      if (disclose) await authority.require(caller, 'evidence.disclose');
+    async proveInclusion(caller, { params: { seq }, query }) {
+      const { tenant } = caller;
+      if (query.disclose) await authority.require(caller, 'evidence.disclose');
       const checkpoint = await bus.call('evidence.checkpoint', { tenant });
       if (seq >= checkpoint.size) throw notFound(`event ${seq}`);
       const { entries } = await bus.call('evidence.events', {
@@ -44,14 +45,11 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
       });
       const [{ line, proof = [] }] = entries as [(typeof entries)[number]];
       const proven = { event: JSON.parse(line), proof, ...checkpoint };
-      const payloadSeq = disclose ? payloadSeqOf(proven.event) : undefined;
-      if (payloadSeq === undefined) return proven;
+      if (!query.disclose || !proven.event.payloadHash) return proven;
 
-      await caller.step((state) =>
-        state.record({ type: 'evidence.exported', actor, filter: { seq }, disclosed: true }),
-      );
-      const { value: payload } = await reader.stored(caller, [payloadSeq]).next();
-      return payload === 'erased' ? { ...proven, erased: true } : { ...proven, payload };
+      await recordExport(caller, { seq }, true);
+      const { value: entry } = await disclose(reader, caller, entries).next();
+      return { ...proven, ...entry?.disclosure };
     },
 
     async listEvents(caller, { query: { limit = DEFAULT_PAGE_ITEMS, cursor, order, ...asked } }) {
@@ -70,16 +68,15 @@ export function evidenceOperations({ bus, lanes, reader, authority, stopping }: 
       };
     },
 
-    async exportEvidence(caller, { query: { disclose = false, ...asked } }) {
-      const { tenant, subject: actor } = caller;
-      if (disclose) await authority.require(caller, 'evidence.disclose');
+    async exportEvidence(caller, { query: { disclose: disclosed = false, ...asked } }) {
+      if (disclosed) await authority.require(caller, 'evidence.disclose');
       const filter = await filterOf(caller, asked);
-      await caller.step((state) => state.record({ type: 'evidence.exported', actor, filter, disclosed: disclose }));
-      const checkpoint = await bus.call('evidence.checkpoint', { tenant });
-      const isWhole = !disclose && Object.values(filter).every((value) => value === undefined);
+      const checkpoint = await beginExport(bus, caller, filter, disclosed);
+      const isWhole = !disclosed && Object.values(filter).every((value) => value === undefined);
+      const about = { filter, subjectName: asked.subject, disclosed: disclosed || undefined };
       return isWhole
-        ? exportBundle(bus, tenant, checkpoint)
-        : exportExcerpt(bus, caller, checkpoint, filter, disclose ? reader : undefined);
+        ? exportBundle(bus, caller.tenant, checkpoint)
+        : exportExcerpt({ bus, reader }, caller, checkpoint, about);
     },
 
     async followRun(caller, { params: { runId }, query: { after, ...asked }, watcher }) {

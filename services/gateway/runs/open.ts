@@ -98,7 +98,9 @@ export function deriveRun(
   }
 
   updateTree(state, parent, { runs: runs + 1 });
-  state.runs.update(parent.id, { children: [...parent.children, child.id] });
+  const counted = child.kind === 'system' ? 'systemRuns' : 'children';
+  const derived = { ...parent.derived, [counted]: (parent.derived?.[counted] ?? 0) + 1 };
+  state.runs.update(parent.id, { children: [...parent.children, child.id], derived });
   const opening: Opening = {
     kind: 'child',
     opener: parent.opener,

@@ -64,7 +64,7 @@ export function sealIfDrained(state: TenantState, runId: string): void {
   const sealed = transition(run.state, 'drain');
   if (isSealed(run.state) || !isSealed(sealed) || run.inFlight.length > 0 || run.children.length > 0) return;
 
-  state.record({ type: 'run.sealed', runId, state: sealed, events: run.events + 1 });
+  state.record({ type: 'run.sealed', runId, state: sealed, events: run.events + 1, ...run.derived });
   state.runs.update(runId, { state: sealed, sealedAt: state.now });
   // Trusted values are of no more use, and are tended away.
   if (run.tree?.hasTrustedValues) state.tables.due.put({ id: runId, at: state.now });

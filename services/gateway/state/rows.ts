@@ -34,6 +34,8 @@ export interface Head {
   payloadEpoch?: number;
   /** The erasures that are running. No run is opened for an owner among them. */
   erasing?: { id: string; owner?: string }[];
+  /** Retention has erased the names of files that were moved before this time. */
+  fileNamesKeptFrom?: string;
 
   /** A deleted tenant keeps this row and its ledger, so that its name is never anyone else's. */
   deleted?: 'begun' | 'erasing' | 'done';
@@ -68,8 +70,13 @@ export interface RunRow {
   writes?: number;
   /** One for each answer that was judged. */
   judgements?: { seq: number; verdict: RunVerdict }[];
-  /** The latest `erasure.requested` event that took payloads from it. It has sealed, and no later payload is kept. */
+  /** Where the ledger stood when an erasure or retention last took payloads from it. It has sealed, and no later payload is kept. */
   erased?: number;
+  /** Retention has erased all its payloads or, for an account's run, the ended calls before this event. */
+  retired?: true;
+  trimmedTo?: number;
+  /** How many it has ever had, for its seal. */
+  derived?: Pick<EventOf<'run.sealed'>, 'children' | 'systemRuns'>;
   /** Of the request that opened it, if that came with an idempotency key. */
   fingerprint?: string;
   events: number;
@@ -102,6 +109,8 @@ export interface Hosting {
   /** Its `run.continued` event, and the latest run that continues it. */
   earlierSeq?: number;
   continuedBy?: string;
+  /** The first run of the conversation that it continues. */
+  firstId?: string;
 }
 
 export interface RunTree {

@@ -17,6 +17,7 @@ import { requireUnrevoked } from '../gate/1-authentication.ts';
 import { memoryCatalogs, memoryErrors } from '../memory/catalogs.ts';
 import { wakeIndexing } from '../memory/indexing.ts';
 import { workflowErrors } from '../plans/workflows.ts';
+import { retentionErrors, wakeRetention } from '../retention/period.ts';
 import type { Lanes } from '../state/lanes.ts';
 import type { Reader } from '../state/reader.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -114,6 +115,7 @@ export class Applier {
       ...borrowedSecrets(file, base),
       ...ownBuiltIns(file),
       ...displacedModels(file, base),
+      ...retentionErrors({ file, base }),
       ...memoryErrors(whole),
       ...definitionErrors(whole),
       ...requiredEvalErrors(whole),
@@ -144,6 +146,7 @@ export class Applier {
       } else if (!mayReplace(state, configuration)) return false;
       applyConfiguration(state, applier.subject, configuration, described);
       if (file.memory?.embedder) wakeIndexing(state);
+      wakeRetention(state, configuration);
       return true;
     });
     if (applied && (await this.#isOutdated(configuration))) await this.#follow(applier, file.tenant, () => true);

@@ -6,6 +6,7 @@ import { digestOf } from '#contracts/json';
 import type { Mask } from '#contracts/masking';
 import type { ModuleName } from '#contracts/modules';
 import { withPresetRules } from '#contracts/presets';
+import { plainSubject } from '#contracts/subject';
 import { builtInKinds, type Provisions, type TenantFile } from '#contracts/tenant-file';
 import { type Restrictions, restrictionsOfTerms, type Terms } from '../gate/restrictions.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -81,7 +82,7 @@ export function covenantOf(state: TenantState): { digest: string; restrictions: 
   });
 }
 
-/** How events name whom a call is about. Case and spacing are set aside, so that an auditor's search finds them all. */
+/** How events name whom a call is about. */
 export function subjectHashOf({ key }: Pick<TenantState, 'key'>, subject: string): string {
-  return key.hash('subjects', subject.normalize().trim().toLowerCase());
+  return key.hash('subjects', plainSubject(subject));
 }

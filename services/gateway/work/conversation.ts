@@ -63,7 +63,7 @@ export function carryOn(state: TenantState, earlier: RunRow, run: RunRow): void 
   updateTree(state, run, { requestSeqs: [...requestSeqs, earlierSeq].slice(-workLimits.runsPerConversation) });
   raiseLabels(state, run, labels);
   if (run.project === undefined) updateTree(state, run, { circles });
-  updateHosting(state, run.id, { earlierSeq });
+  updateHosting(state, run.id, { earlierSeq, firstId: runIds[0] });
   updateHosting(state, earlier.id, { continuedBy: run.id });
 }
 

@@ -60,7 +60,8 @@ function decisionLines(call: CallAccount): (string | false | undefined)[] {
     ),
     approval?.approvers && `Approved by ${approval.approvers.map(named).join(' and ')}.`,
     approval?.state === 'lapsed' && 'The approval lapsed.',
-    denial && `Not made: denied at control ${denial.control}, ${denial.code}. ${denial.reason ? quoted(denial.reason) : ''}`,
+    denial &&
+      `Not made: denied at control ${denial.control}, ${denial.code}. ${denial.reason ? quoted(denial.reason) : ''}`,
     asked && admittedAt && `Admitted at ${admittedAt}.`,
   ];
 }
@@ -72,7 +73,8 @@ function outcomeLines({ outcomes, attempts, denial, admittedAt }: CallAccount): 
   return [
     attempts !== undefined && `Sent ${attempts} times.`,
     ...outcomes.flatMap(({ state, at, resolvedBy, reason, source, result, error }) => {
-      if (resolvedBy) return `${named(resolvedBy)} resolved it as ${state} at ${at}${reason ? `: ${quoted(reason)}` : '.'}`;
+      if (resolvedBy)
+        return `${named(resolvedBy)} resolved it as ${state} at ${at}${reason ? `: ${quoted(reason)}` : '.'}`;
       const answer = (): string => (result === undefined ? quoted(error) : shortened(result));
       return `${state} at ${at}. ${told(result === undefined && error ? 'Error' : 'Result', source, answer)}`;
     }),
@@ -93,7 +95,10 @@ function callLines(call: CallAccount): string[] {
   ];
 }
 
-function cancelLines({ by, at, inFlight }: NonNullable<RunAccount['cancel']>, calls: Map<unknown, CallAccount>): string[] {
+function cancelLines(
+  { by, at, inFlight }: NonNullable<RunAccount['cancel']>,
+  calls: Map<unknown, CallAccount>,
+): string[] {
   const ending = (effectId: string): string => {
     const call = calls.get(effectId);
     const states = call?.outcomes.map(({ state }) => state).join(', and then ');

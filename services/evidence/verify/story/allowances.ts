@@ -21,8 +21,8 @@ export class Allowances {
   }
 
   cite({ effectId, allowanceId, tool, toolHash, time }: EventOf<'effect.admitted'>, run: Run): void {
-    // Told of a child alone, the story cannot see what its root was allowed.
-    if (allowanceId === undefined || (run.isChild && !run.parent)) return;
+    // Told only of a child, the story cannot see what its root was allowed.
+    if (allowanceId === undefined || rootOf(run).isChild) return;
     const allowance = this.#granted.get(rootOf(run).id)?.get(allowanceId);
     const admitted = `effect ${effectId} is admitted under allowance ${allowanceId}`;
     if (!allowance) throw unbound(`${admitted}, which was never granted for its run`);

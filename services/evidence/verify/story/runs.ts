@@ -2,6 +2,9 @@ import type { EventOf } from '#contracts/events';
 import { broken } from './broken.ts';
 import { IdTable } from './id-table.ts';
 
+/** A whole ledger, a run with its descendants, or a run alone. */
+export type Scope = 'ledger' | 'tree' | 'run';
+
 export interface Run {
   id: string;
   /** Absent also if it is out of sight. */
@@ -16,6 +19,9 @@ export interface Run {
   checked: boolean;
   eval: true | undefined;
   openChildren: number;
+  /** How many of each it has been seen to have. */
+  children: number;
+  systemRuns: number;
   unsettledEffects: number;
 }
 
@@ -28,21 +34,28 @@ export class Runs {
   readonly #open = new Map<string, Run>();
   /** Of a sealed run, only its count of events is kept. */
   readonly #sealed = new IdTable();
-  readonly #seesParents: boolean;
+  readonly #scope: Scope;
+  #hasBegun = false;
+  /** Those that seals count, and that were not told of. */
+  unseenSystemRuns = 0;
 
-  constructor(seesParents: boolean) {
-    this.#seesParents = seesParents;
+  constructor(scope: Scope) {
+    this.#scope = scope;
   }
 
   get unsealed(): number {
     return this.#open.size;
   }
 
-  open({ runId, parentId, checked, eval: mark }: EventOf<'run.opened'>): void {
+  open({ runId, parentId, kind, checked, eval: mark }: EventOf<'run.opened'>): void {
     if (this.#open.has(runId) || this.#sealed.has(runId)) throw broken('Terminates', `run ${runId} is opened twice`);
-    const parent =
-      parentId !== undefined && this.#seesParents ? this.working(parentId, 'a child is opened') : undefined;
-    if (parent) parent.openChildren++;
+    const seesParent = parentId !== undefined && (this.#scope === 'ledger' || this.#hasBegun);
+    const parent = seesParent ? this.working(parentId, 'a child is opened') : undefined;
+    this.#hasBegun = true;
+    if (parent) {
+      parent.openChildren++;
+      parent[kind === 'system' ? 'systemRuns' : 'children']++;
+    }
     const run: Run = {
       id: runId,
       parent,
@@ -54,6 +67,8 @@ export class Runs {
       checked: checked === true,
       eval: parent ? parent.eval : mark,
       openChildren: 0,
+      children: 0,
+      systemRuns: 0,
       unsettledEffects: 0,
     };
     this.#open.set(runId, run);
@@ -112,13 +127,15 @@ export class Runs {
     run.bar = verdict === 'refuted' || (verdict === 'unchecked' && run.checked) ? verdict : undefined;
   }
 
-  seal({ type, runId, state, events }: EventOf<'run.sealed'>): void {
+  seal(event: EventOf<'run.sealed'>): void {
+    const { type, runId, state, events } = event;
     const run = this.living(runId, type);
     const { parent, cancelled, stopping } = run;
     if (events !== run.events) {
       throw broken('EvidenceFirst', `the seal of run ${runId} counts ${events} events, but it has had ${run.events}`);
     }
     if (run.openChildren > 0) throw broken('Terminates', `run ${runId} is sealed before its children`);
+    if (this.#scope !== 'run') this.#countChildren(run, event);
     if (run.unsettledEffects > 0) throw broken('Terminates', `run ${runId} is sealed before its effects are settled`);
     if (cancelled !== (state === 'CANCELLED')) {
       throw broken('CancelFence', `run ${runId} is sealed as ${state} ${cancelled ? 'after' : 'without'} a cancel`);
@@ -134,5 +151,15 @@ export class Runs {
     if (parent) parent.openChildren--;
     this.#open.delete(runId);
     this.#sealed.set(runId, events);
+  }
+
+  /** A receipt may leave out system runs, which are not its owner's to see. */
+  #countChildren(run: Run, { children = 0, systemRuns = 0 }: EventOf<'run.sealed'>): void {
+    const unseen = systemRuns - run.systemRuns;
+    if (children !== run.children || unseen < 0 || (unseen > 0 && this.#scope === 'ledger')) {
+      const [counted, had] = [children + systemRuns, run.children + run.systemRuns];
+      throw broken('EvidenceFirst', `the seal of run ${run.id} counts ${counted} children, but it has had ${had}`);
+    }
+    this.unseenSystemRuns += unseen;
   }
 }

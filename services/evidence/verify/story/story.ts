@@ -5,14 +5,14 @@ import { Approvals } from './approvals.ts';
 import { broken, unbound } from './broken.ts';
 import { Effects } from './effects.ts';
 import { Plans } from './plans.ts';
-import { type Run, Runs, rootOf } from './runs.ts';
+import { type Run, Runs, rootOf, type Scope } from './runs.ts';
 
 /**
- * Follows events in ledger order and throws at the first that Sluice promises never to write. It is told either a whole
- * ledger or all of one run, in which case that run's parent and children, and the tenant's state, are out of sight.
+ * Follows events in ledger order and throws at the first that Sluice promises never to write. It is told a whole ledger,
+ * or all of one run, perhaps with its descendants. Then that run's parent, and the tenant's state, are out of sight.
  */
 export class Story {
-  readonly scope: 'ledger' | 'run';
+  readonly scope: Scope;
   readonly #runs: Runs;
   readonly #effects = new Effects();
   readonly #approvals = new Approvals();
@@ -22,13 +22,17 @@ export class Story {
   #time = '';
   #timeMs = -Infinity;
 
-  constructor(scope: 'ledger' | 'run') {
+  constructor(scope: Scope) {
     this.scope = scope;
-    this.#runs = new Runs(scope === 'ledger');
+    this.#runs = new Runs(scope);
   }
 
   get unfinished(): { runs: number; effects: number } {
     return { runs: this.#runs.unsealed, effects: this.#effects.withoutOutcome };
+  }
+
+  get unseenSystemRuns(): number {
+    return this.#runs.unseenSystemRuns;
   }
 
   tell(event: AnyEvent): void {
