@@ -72,7 +72,8 @@ export function linesOf(events) {
     const runSeq = event.runId && (counts.get(event.runId) ?? 0);
     counts.set(event.runId, runSeq + 1);
     const count = event.type === 'run.sealed' ? runSeq + 1 : undefined;
-    const children = (count && events.filter(({ parentId }) => parentId === event.runId).length) || undefined;
+    const children =
+      (count && events.slice(0, seq).filter(({ parentId }) => parentId === event.runId).length) || undefined;
     return canonical({ seq, time: timeAt(seq), runSeq, events: count, children, ...event });
   });
 }
