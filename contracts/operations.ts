@@ -6,6 +6,7 @@ import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
 import { auditOperations } from './operations/audit.ts';
+import { callerOperations } from './operations/caller.ts';
 import { changeOperations } from './operations/changes.ts';
 import { covenantOperations } from './operations/covenant.ts';
 import { covenantVersionOperations } from './operations/covenant-versions.ts';
@@ -37,6 +38,7 @@ export const operations = {
   ...tenantOperations,
   ...secretOperations,
   ...accessOperations,
+  ...callerOperations,
   ...runOperations,
   ...effectOperations,
   ...approvalOperations,

@@ -2,14 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import * as table from '../clients/sdk/routes.ts';
+import { routesAsData } from './routes-as-data.ts';
 
 const outdir = 'clients/sdk/dist';
 rmSync(outdir, { recursive: true, force: true });
-
-const routesAsData = Object.entries(table)
-  .map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`)
-  .join('\n');
 
 await build({
   entryPoints: ['clients/sdk/index.ts', 'clients/sdk/ai.ts'],
@@ -24,7 +20,7 @@ await build({
   plugins: [
     {
       name: 'routes as data',
-      setup: ({ onLoad }) => onLoad({ filter: /sdk[\\/]routes\.ts$/ }, () => ({ contents: routesAsData })),
+      setup: ({ onLoad }) => onLoad({ filter: routesAsData.file }, () => ({ contents: routesAsData.code })),
     },
   ],
 });

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { boundaryBreaches } from './boundaries.ts';
+import { buildConsole } from './build-console.ts';
 
 const { metafile } = await build({
   // Any file named like a worker is an entry. All land directly in dist/, so no two may share a name.
@@ -21,3 +22,5 @@ if (breaches.length > 0) throw new Error(`Boundaries are crossed:\n${breaches.jo
 
 // Chunks are named by their content, so earlier builds leave theirs behind.
 for (const name of readdirSync('dist')) if (!(`dist/${name}` in metafile.outputs)) rmSync(`dist/${name}`);
+
+await buildConsole();

@@ -7,6 +7,7 @@ import { outsideIssuer } from './access/outside-issuer.ts';
 import { outsideSettingsOf } from './access/outside-settings.ts';
 import { ownIssuer } from './access/own-issuer.ts';
 import { type Issuer, Tokens, type TrustedIssuer } from './access/tokens.ts';
+import { serveConsole } from './console/serve.ts';
 import { startDueWork } from './due-work.ts';
 import { Dispatcher } from './effects/dispatcher.ts';
 import { RECORDED, recordedCourier } from './evals/playback.ts';
@@ -28,6 +29,7 @@ import { allowanceOperations } from './operations/allowances.ts';
 import { answerOperations } from './operations/answers.ts';
 import { approvalOperations } from './operations/approvals.ts';
 import { auditOperations } from './operations/audit.ts';
+import { callerOperations } from './operations/caller.ts';
 import { changeOperations } from './operations/changes.ts';
 import { checkOperations } from './operations/checks.ts';
 import { clientOperations } from './operations/clients.ts';
@@ -149,6 +151,7 @@ export async function startGateway(
     ...upstreamOperations(parts),
     ...allowanceOperations(parts),
     ...toolOperations(parts),
+    ...callerOperations(parts),
     ...workOperations(parts),
     ...timelineOperations(parts),
     ...modelOperations(parts),
@@ -173,6 +176,7 @@ export async function startGateway(
   const door = { tokens, invoke, origin, http, log, stopping: stopping.signal };
   serveRest(app, tokens, invoke);
   serveResourceMetadata(app, { origin, outsideSettings });
+  await serveConsole(app, { ...parts, tokens, provider, outsideSettings });
   await serveMcp(app, door);
   serveSockets(app, { ...door, authority, now: () => db.now() });
   await serveCredentialReturn(app, door);

@@ -17,6 +17,8 @@ export interface OutsideSettings {
   mcpAudiences: string[];
   /** What an MCP client is told to ask the issuer for. */
   mcpScopes?: string[];
+  /** The console's client there, and what its authorization requests ask for. */
+  console?: { id: string; secret?: string; parameters: Record<string, string> };
   subjectClaim: string[];
   /** The one tenant that every token is for, or where a token names its own. */
   tenant: string | { claim: string[]; map?: Map<string, string> };
@@ -71,6 +73,21 @@ export function outsideSettingsOf(env: NodeJS.ProcessEnv): OutsideSettings | und
     audiences: listIn(text('SLUICE_ISSUER_AUDIENCE')),
     mcpAudiences: listIn(env.SLUICE_ISSUER_MCP_AUDIENCE),
     mcpScopes: env.SLUICE_ISSUER_MCP_SCOPES ? listIn(env.SLUICE_ISSUER_MCP_SCOPES) : undefined,
+    console: env.SLUICE_ISSUER_CONSOLE_CLIENT
+      ? {
+          id: env.SLUICE_ISSUER_CONSOLE_CLIENT,
+          secret: env.SLUICE_ISSUER_CONSOLE_SECRET || undefined,
+          parameters: {
+            scope: 'openid',
+            ...(env.SLUICE_ISSUER_CONSOLE_PARAMETERS &&
+              json(
+                'SLUICE_ISSUER_CONSOLE_PARAMETERS',
+                Dictionary(Type.String(), Type.String()),
+                '{"scope": "openid offline_access"}',
+              )),
+          },
+        }
+      : undefined,
     subjectClaim: env.SLUICE_ISSUER_SUBJECT_CLAIM ? json('SLUICE_ISSUER_SUBJECT_CLAIM', ClaimPath, '["oid"]') : ['sub'],
     tenant: env.SLUICE_ISSUER_TENANT || {
       claim: json('SLUICE_ISSUER_TENANT_CLAIM', ClaimPath, '["org_id"]'),

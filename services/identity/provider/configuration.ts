@@ -1,4 +1,5 @@
 import type { ClientMetadata, Configuration, JWK } from 'oidc-provider';
+import { CONSOLE_CLIENT, consolePaths } from '#contracts/console';
 import { CLI_CLIENT, identityLimits } from '#contracts/identity';
 import type { ClientRow } from '../clients.ts';
 import { accountOf, unlessPlatform } from '../names.ts';
@@ -44,6 +45,11 @@ function metadataOf({
   };
 }
 
+function consoleAt(origin: string): ClientMetadata {
+  const redirect_uris = [origin + consolePaths.callback];
+  return metadataOf({ id: CONSOLE_CLIENT, name: 'the Sluice console', kind: 'web', redirect_uris, secret_hash: null });
+}
+
 export function configurationOf(
   origin: string,
   { kid, key: signingKey }: Signer,
@@ -66,7 +72,7 @@ export function configurationOf(
       }
       return Object.assign(artifacts, { find });
     },
-    clients: [commandLine],
+    clients: [commandLine, consoleAt(origin)],
     clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post'],
     clientBasedCORS: (_ctx, from, { clientId, applicationType, redirectUris = [] }) =>
       isSelfRegistered(clientId) ||

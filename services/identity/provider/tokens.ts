@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { errors, type KoaContextWithOIDC } from 'oidc-provider';
 import { connectionLimits, connectorsIn, subjectOfConnection } from '#contracts/connections';
+import { CONSOLE_CLIENT } from '#contracts/console';
 import { CLI_CLIENT, type Happening, identityLimits, keyOfClient } from '#contracts/identity';
 import type { Claims, SignRequest } from '#contracts/tokens';
 import { hashOf, unlessPlatform } from '../names.ts';
@@ -53,7 +54,8 @@ export function personTokens(parts: Parts): Middleware {
     const isStranger = isSelfRegistered(clientId);
     // Such a client's id is its whole registration.
     const client = isStranger ? `self-registered/${hashOf(clientId).slice(0, 16)}` : clientId;
-    const via = isStranger || client === CLI_CLIENT ? [signIn] : [signIn, keyOfClient(client)];
+    const via =
+      isStranger || client === CLI_CLIENT || client === CONSOLE_CLIENT ? [signIn] : [signIn, keyOfClient(client)];
     const authenticatedAt = Number.parseInt(signIn, 10);
     const endsAt = Math.min(
       exchangeOf(ctx).startedAt + identityLimits.signInIdleMs,
