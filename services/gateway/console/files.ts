@@ -7,7 +7,9 @@ import { packageFile } from '#infra/package-file';
 const HEADERS = {
   'content-security-policy': [
     "default-src 'none'",
-    ...['script', 'style', 'font', 'img', 'connect', 'manifest', 'worker'].map((kind) => `${kind}-src 'self'`),
+    ...['script', 'style', 'font', 'connect', 'manifest', 'worker'].map((kind) => `${kind}-src 'self'`),
+    // An image from a run is shown from its own bytes, which makes no request.
+    "img-src 'self' data:",
     "form-action 'none'",
     "frame-ancestors 'none'",
     "base-uri 'none'",
