@@ -10,6 +10,7 @@ export const consoleSections = [
   'connectors',
   'memory',
   'people',
+  'connections',
   'reference',
 ] as const;
 export type ConsoleSection = (typeof consoleSections)[number];

@@ -3,6 +3,7 @@ import {
   Activity,
   Braces,
   Brain,
+  Cable,
   Hand,
   LayoutDashboard,
   type LucideIcon,
@@ -100,6 +101,15 @@ const SECTIONS: Section[] = [
     key: 'p',
     needs: ['people.read'],
     Page: lazy(() => import('../pages/people/index.tsx')),
+  },
+  {
+    path: '/connections',
+    title: 'Connections',
+    icon: Cable,
+    group: 'Set up',
+    key: 'n',
+    needs: ['credential.own', 'people.read'],
+    Page: lazy(() => import('../pages/connections/index.tsx')),
   },
   {
     path: '/reference',

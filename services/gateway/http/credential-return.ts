@@ -10,11 +10,11 @@ export async function serveCredentialReturn(app: FastifyInstance, { origin }: { 
     reply
       .headers({ 'cache-control': 'no-store', 'referrer-policy': 'no-referrer', 'x-content-type-options': 'nosniff' })
       .type('text/plain; charset=utf-8')
-      .send(`To finish, paste this address where "sluice credential connect" is waiting for it:
+      .send(`To finish, paste this address where the console or "sluice credential connect" is waiting for it:
 
 ${origin()}${CREDENTIAL_RETURN_PATH}${new URL(url, origin()).search}
 
-If you did not run that command yourself, close this page. Whoever you give the address to can act as you.
+If you did not begin this yourself, close this page. Whoever you give the address to can act as you.
 `),
   );
 }

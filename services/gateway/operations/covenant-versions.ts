@@ -2,16 +2,16 @@ import type { TSchema } from 'typebox';
 import { Covenant, Limit, Rule } from '#contracts/covenant';
 import { restrictionErrors } from '#contracts/covenant-checks';
 import { withPresetRules } from '#contracts/presets';
-import { type FieldError, notFound, type Path, Problem } from '#contracts/problems';
+import { type FieldError, type Path, Problem } from '#contracts/problems';
 import { parse } from '#contracts/validate';
 import type { Parts } from '../parts.ts';
 import { amendCovenant, REPORTED_ERRORS } from '../tenants/amend.ts';
 import { catalogOf } from '../tenants/catalog.ts';
 import { connectorNamesOf } from '../tenants/configuration.ts';
-import { covenantAt, covenantChanges, presetRulesIn } from '../tenants/covenant-history.ts';
+import { changeOf, covenantAt, latestChanges, presetRulesIn } from '../tenants/covenant-history.ts';
 import { likelyMisspellings } from '../tenants/misspellings.ts';
 import type { Handlers } from './handler.ts';
-import { DEFAULT_PAGE_ITEMS } from './paging.ts';
+import { DEFAULT_PAGE_ITEMS, pageOf } from './paging.ts';
 
 function misfitOf(schema: TSchema, value: unknown, root: Path): FieldError[] {
   try {
@@ -37,19 +37,13 @@ function errorsIn(covenant: unknown): FieldError[] {
   return [...first.filter(({ path }) => path.length < 3), ...errors];
 }
 
-export function covenantVersionOperations({ bus, reader }: Parts) {
+export function covenantVersionOperations(parts: Parts) {
   return {
-    async getCovenant(caller, { query: { version } }) {
-      const changes = await covenantChanges(bus, caller.tenant);
-      const change = changes.findLast((each) => each.version === (version ?? each.version));
-      if (!change) throw notFound(`version ${version} of the covenant`);
-      return covenantAt(reader, caller, change);
-    },
+    getCovenant: (caller, { query: { version } }) => covenantAt(parts, caller, version),
 
-    async listCovenantVersions({ tenant }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor = Infinity } }) {
-      const earlier = (await covenantChanges(bus, tenant)).filter(({ version }) => version < Number(cursor));
-      const items = earlier.slice(-limit).map(({ seq: _seq, ...change }) => change);
-      return { items: items.toReversed(), nextCursor: earlier.length > limit ? `${items[0]?.version}` : null };
+    async listCovenantVersions({ tenant }, { query: { limit = DEFAULT_PAGE_ITEMS, cursor } }) {
+      const entries = await latestChanges(parts.bus, tenant, limit, cursor ? Number(cursor) : undefined);
+      return pageOf(entries, limit, entries.map(changeOf));
     },
 
     async checkCovenant({ tenant, step }, { body }) {

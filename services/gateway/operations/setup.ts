@@ -78,19 +78,16 @@ export function setupOperations({ db, discovery, authority }: Parts) {
   }
 
   return {
+    // It lists nothing afresh: that is an effect, and this is read again after every one.
     async listConnectors({ tenant, step }) {
-      const [catalogs, recent] = await Promise.all([discovery.catalogsOf(tenant), recentOutcomes(db, tenant)]);
-      const configuration = await step(configurationOf);
-      const items = catalogs.map(({ name, catalog, failure }) => ({
-        name,
-        ...sourceOf(configuration, name),
-        ready: catalog?.ready ?? false,
-        tools: catalog?.tools.size ?? 0,
-        held: catalog?.held.size ?? 0,
-        failure,
-        warnings: catalog?.warnings ?? [],
-        recent: recent.get(name),
-      }));
+      const recent = await recentOutcomes(db, tenant);
+      const items = await step((state) =>
+        connectorNamesOf(state).map((name) => {
+          const { ready, tools, held, warnings } = catalogOf(state, name) as Catalog;
+          const health = { ready, warnings, failure: discovery.lastFailure(tenant, name), recent: recent.get(name) };
+          return { name, ...sourceOf(configurationOf(state), name), tools: tools.size, held: held.size, ...health };
+        }),
+      );
       return { items, nextCursor: null };
     },
 

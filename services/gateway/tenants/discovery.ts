@@ -79,6 +79,11 @@ export class Discovery {
     return look.hung && !afresh ? look.failure : attempt;
   }
 
+  /** Why this gateway's last listing of a connector failed, if it did. */
+  lastFailure(tenant: string, name: string): string | undefined {
+    return this.#looks.get(`${tenant}/${name}`)?.failure;
+  }
+
   /** Lists a connector again, in the background, if its catalogue is old. No call to a held tool would show its return. */
   keepFresh(tenant: string, name: string, { lister, awaited }: Catalog): void {
     if (!lister) return;

@@ -1,6 +1,43 @@
 import type { ReactNode } from 'react';
+import { Route, Switch } from 'wouter';
+import { useSession } from '../../data/session.ts';
 import { PageHeader } from '../../ui/page.tsx';
+import { Tabs } from '../../ui/tabs.tsx';
+import { Agents } from './agents.tsx';
+import { Connector } from './connector.tsx';
+import { ConnectorList } from './list.tsx';
+import { Models } from './models.tsx';
+import { Secrets } from './secrets.tsx';
 
 export default function Connectors(): ReactNode {
-  return <PageHeader title="Connectors" />;
+  const hasSecrets = useSession().can('secret.list');
+  const tabs = [
+    { href: '/connectors', label: 'Connectors' },
+    { href: '/connectors/models', label: 'Models' },
+    { href: '/connectors/agents', label: 'Agents' },
+    ...(hasSecrets ? [{ href: '/connectors/secrets', label: 'Secrets' }] : []),
+  ];
+  return (
+    <Switch>
+      <Route path="/connectors/named/:name">{({ name }) => <Connector key={name} name={name} />}</Route>
+      <Route>
+        <PageHeader
+          title="Connectors"
+          description={
+            <>
+              What agents can reach, and with what. These are declared in the tenant file, which{' '}
+              <code>sluice apply</code> brings in.
+            </>
+          }
+        />
+        <Tabs label="Connectors" tabs={tabs} />
+        <Switch>
+          <Route path="/connectors/models" component={Models} />
+          <Route path="/connectors/agents" component={Agents} />
+          {hasSecrets && <Route path="/connectors/secrets" component={Secrets} />}
+          <Route component={ConnectorList} />
+        </Switch>
+      </Route>
+    </Switch>
+  );
 }
