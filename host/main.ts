@@ -6,7 +6,6 @@ import { addAdminCommands } from '../clients/cli/admin.ts';
 import { addAgentCommands } from '../clients/cli/agents.ts';
 import { addAllowanceCommands } from '../clients/cli/allowances.ts';
 import { addApprovalCommands } from '../clients/cli/approvals.ts';
-import { addAuditCommands } from '../clients/cli/audit.ts';
 import { addConnectCommand } from '../clients/cli/connect.ts';
 import { addEraseCommands } from '../clients/cli/erase.ts';
 import { runCommand } from '../clients/cli/errors.ts';
@@ -21,6 +20,7 @@ import { addPolicyCommands } from '../clients/cli/policy.ts';
 import { addRunCommands } from '../clients/cli/runs.ts';
 import { addUpstreamCommands } from '../clients/cli/upstreams.ts';
 import packageJson from '../package.json' with { type: 'json' };
+import { addAuditGroup } from './audit-commands.ts';
 import { addDoctorCommand } from './doctor.ts';
 import { addRecoveryCommands } from './recovery-commands.ts';
 import { addServerCommands } from './server-commands.ts';
@@ -46,16 +46,7 @@ addMemoryCommands(program);
 addEraseCommands(program);
 addPolicyCommands(program);
 addDoctorCommand(program);
-
-const audit = program.command('audit').description('export and verify the ledger');
-addAuditCommands(audit);
-audit
-  .command('verify <file>')
-  .description('check an export offline; "-" reads standard input')
-  .requiredOption('--key <key>', 'the verifier key, or a file that holds it')
-  .option('--since <older>', 'also check that this extends an older export or checkpoint')
-  .option('--json', 'print JSON')
-  .action(async (file, options) => (await import('./verify.ts')).verify(file, options));
+addAuditGroup(program);
 
 arrangeHelp(program);
 await runCommand(program);

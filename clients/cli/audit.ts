@@ -1,29 +1,36 @@
-import { pipeline } from 'node:stream/promises';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Handover } from '#contracts/ledger';
+import type { InputOf } from '#contracts/operations';
+import { VERDICTS } from '#contracts/proof/verdicts';
 import type { Client } from '../sdk/client.ts';
-import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
+import type { FeedOptions } from './audit/feed.ts';
+import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from './connection.ts';
 import { report } from './output.ts';
+import { download } from './progress.ts';
 
-type ExportOptions = ConnectionOptions & {
-  run?: string;
-  subject?: string;
-  from?: string;
-  to?: string;
-  disclose?: boolean;
-};
+type ExportOptions = ConnectionOptions &
+  Omit<InputOf<'exportEvidence'>['query'], 'runId'> & { run?: string; csv?: boolean; column?: string[] };
 
 async function everyKey(client: Client): Promise<string[]> {
+  const { eventsOfType } = await import('./audit/server.ts');
   // Read first, so that a rotation meanwhile is among the events.
   const { key: current } = await client.call('getCheckpoint');
   const keys = new Set<string>();
-  let cursor: string | undefined;
-  do {
-    const page = await client.call('listEvents', { query: { type: 'ledger.key_rotated', cursor } });
-    for (const { previousKey, key } of page.items as Handover[]) keys.add(previousKey).add(key);
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+  for await (const { previousKey, key } of eventsOfType<Handover>(client, 'ledger.key_rotated')) {
+    keys.add(previousKey).add(key);
+  }
   return [...keys.add(current)];
+}
+
+async function exportEvidence(options: ExportOptions): Promise<void> {
+  const { run: runId, subject, person, tool, rule, verdict, type, from, to, disclose, csv, column } = options;
+  if (column && !(csv && disclose)) throw new Error('--column needs --csv and --disclose.');
+  const query = { runId, subject, person, tool, rule, verdict, type, from, to, disclose };
+  const client = await connectToTenant(options);
+  const answer = csv
+    ? client.send('exportCsv', { query: { ...query, columns: column?.join(',') } })
+    : client.send('exportEvidence', { query });
+  await download('Exporting', answer);
 }
 
 export function addAuditCommands(audit: Command): void {
@@ -38,14 +45,33 @@ export function addAuditCommands(audit: Command): void {
   remote(audit, 'export', 'write the ledger, or part of it with proofs, to standard output')
     .option('--run <run>', "only this run's events")
     .option('--subject <subject>', 'only the calls about this person')
-    .option('--from <time>', 'only from this date or time')
+    .option('--person <person>', 'only what this person did, approved, or had done for them')
+    .option('--tool <tool>', "only this tool's calls")
+    .option('--rule <rule>', 'only what this rule decided')
+    .addOption(new Option('--verdict <verdict>', 'only the events that say this').choices(VERDICTS))
+    .option('--type <type>', 'only events of this type')
+    .option('--from <time>', 'only from this date or time; a date is in UTC')
     .option('--to <time>', 'only before this date or time')
     .option('--disclose', 'add payloads, salts and the covenant then in force')
-    .action(async (options: ExportOptions) => {
-      const { run: runId, subject, from, to, disclose } = options;
-      const { body } = await (await connectToTenant(options)).send('exportEvidence', {
-        query: { runId, subject, from, to, disclose },
-      });
-      await pipeline(body as AsyncIterable<Uint8Array>, process.stdout);
+    .option('--csv', 'write CSV for a spreadsheet, which has no proofs')
+    .option('--column <path...>', 'give an argument a column of its own in the CSV, as in args.amount')
+    .action(exportEvidence);
+
+  remote(audit, 'receipt <run>', "write one run's events and its children's, with proofs, to standard output")
+    .option('--no-disclose', 'leave out every payload')
+    .action(async (runId: string, options: ConnectionOptions & { disclose: boolean }) => {
+      const input = { params: { runId }, query: { disclose: options.disclose } };
+      await download(
+        'Exporting',
+        inWhicheverTenant(options, (client) => client.send('getReceipt', input)),
+      );
     });
+
+  remote(audit, 'feed', 'write events as JSON Lines for a log pipeline')
+    .option('--follow', 'go on waiting for more, through any outage')
+    .option('--cursor-file <file>', 'resume from this file, and keep it up to date')
+    .option('--cursor <cursor>', "start after this record's cursor, or at this seq, unless the cursor file exists")
+    .option('--from <time>', 'leave out events before this date or time')
+    .addOption(new Option('--format <format>', 'of each record').choices(['flat', 'ocsf']).default('flat'))
+    .action(async (options: FeedOptions) => (await import('./audit/feed.ts')).feed(options));
 }

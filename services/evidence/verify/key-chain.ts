@@ -43,11 +43,16 @@ export class KeyChain {
     this.#named.push(new NoteVerifier(key));
   }
 
+  /** Whether the checkpoint claims the signature of the key in force, and the trusted key leads to that one. */
+  vouchesFor(checkpoint: string): boolean {
+    const isTrusted = this.#keys.some(({ verifierKey }) => verifierKey === this.#trusted.verifierKey);
+    return isTrusted && this.#last.isNamedIn(checkpoint, 'The checkpoint');
+  }
+
   /** A key that has handed over signs no checkpoint that says so. */
   requireSigned(checkpoint: string): void {
     const what = 'The checkpoint';
-    const isTrusted = this.#keys.some(({ verifierKey }) => verifierKey === this.#trusted.verifierKey);
-    if (isTrusted && this.#last.isNamedIn(checkpoint, what)) openOwnNote(this.#last, checkpoint, what);
+    if (this.vouchesFor(checkpoint)) openOwnNote(this.#last, checkpoint, what);
     else if (this.#trusted.isNamedIn(checkpoint, what)) {
       throw new Fault(`${what} is signed by this key, but the events put another key in force.`);
     } else {
