@@ -1,5 +1,6 @@
 // What the auditor's commands share in talking to a server.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ResponseOf } from '#contracts/operations';
 import { visibleText } from '#contracts/visible-text';
 import type { Client } from '../../sdk/client.ts';
 import { Refused, Unanswered } from '../../sdk/errors.ts';
@@ -26,8 +27,8 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 
 export async function* eventsOfType<Event>(client: Client, type: string, start = 0): AsyncGenerator<Event> {
   for (let cursor: string | undefined = `${start}`; cursor; ) {
-    const page = await client.call('listEvents', { query: { type, cursor } });
+    const page: ResponseOf<'listEvents'> = await client.call('listEvents', { query: { type, cursor } });
     yield* page.items as Event[];
-    cursor = (page.nextCursor as string | null) ?? undefined;
+    cursor = page.nextCursor ?? undefined;
   }
 }
