@@ -30,6 +30,7 @@ import { memoryCalls } from './memory.ts';
 import { moduleCalls } from './modules.ts';
 import { MasterKeys } from './operations/keys.ts';
 import { PolicyAnswer, PolicyQuestion, ProspectAnswer, ProspectQuestion, RoleAnswer, RoleQuestion } from './policy.ts';
+import { pushCalls } from './push.ts';
 import { runtimeCalls } from './runtime.ts';
 import { AnyObject, Nothing, Strict, TenantId } from './shapes.ts';
 import { upstreamCalls } from './upstreams.ts';
@@ -107,6 +108,7 @@ export const calls = {
   ...upstreamCalls,
   ...workspaceCalls,
   ...runtimeCalls,
+  ...pushCalls,
   ...moduleCalls,
   ...cognitionCalls,
   ...checkCalls,

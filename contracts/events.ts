@@ -15,11 +15,13 @@ import { digestOf, sha256 } from './json.ts';
 import { Handover } from './ledger.ts';
 import { memoryEvents } from './memory-events.ts';
 import { modelEvents } from './models.ts';
+import { noticeEvents } from './notices.ts';
 import { planEvents } from './plan.ts';
 import { Labels } from './policy.ts';
 import { ControlNumber, ProblemCode } from './problems.ts';
 import { retentionEvents } from './retention.ts';
 import { AnyObject, Choice, Count, Id, Name, Sha256, Tagged, Timestamp, ToolName } from './shapes.ts';
+import { stopEvents } from './stops.ts';
 import { upstreamEvents } from './upstreams.ts';
 import { workspaceEvents } from './workspaces.ts';
 
@@ -162,6 +164,8 @@ export const EvidenceEvent = Tagged('type', [
   ...evalEvents,
   ...memoryEvents,
   ...erasureEvents,
+  ...stopEvents,
+  ...noticeEvents,
   ...retentionEvents,
 ]);
 export type EvidenceEvent = Static<typeof EvidenceEvent>;

@@ -18,10 +18,12 @@ import { keyOperations } from './operations/keys.ts';
 import { memoryOperations } from './operations/memories.ts';
 import { modelOperations } from './operations/models.ts';
 import { planOperations } from './operations/plans.ts';
+import { pushOperations } from './operations/push.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { setupOperations } from './operations/setup.ts';
+import { stopOperations } from './operations/stops.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { timelineOperations } from './operations/timeline.ts';
 import { toolOperations } from './operations/tools.ts';
@@ -61,6 +63,8 @@ export const operations = {
   ...erasureOperations,
   ...covenantOperations,
   ...changeOperations,
+  ...pushOperations,
+  ...stopOperations,
   ...covenantVersionOperations,
   ...setupOperations,
 };

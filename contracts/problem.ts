@@ -8,6 +8,7 @@ export const problemCodes = {
   unauthenticated: [401, 'The token is missing or not valid'],
   forbidden: [403, 'This role may not do that'],
   tenant_suspended: [403, 'The tenant is suspended'],
+  stopped: [403, 'An admin has stopped this'],
   tool_held: [403, "The tool's definition has not been accepted"],
   policy_denied: [403, 'The covenant does not allow this call'],
   approval_rejected: [403, 'A person rejected this call'],

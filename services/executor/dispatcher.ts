@@ -4,22 +4,24 @@ import { Problem } from '#contracts/problems';
 import type { Ground } from '#infra/service';
 import type { Credentials } from './credentials/credentials.ts';
 import { Fault, notSent } from './fault.ts';
-import type { Answer, Kinds } from './kind.ts';
+import type { Answer, Kind } from './kind.ts';
 import { RunningCall } from './running-call.ts';
 
 const ABORTED = new Fault('aborted', 'The call was aborted.');
 const STOPPED = new Fault('connection_lost', 'The executor stopped.');
 
+type Caller = Pick<Kind, 'call'>;
+
 /** Hands each admitted call to its kind, once, and always answers with an outcome. */
 export class Dispatcher {
-  readonly #kinds: Kinds;
+  readonly #kinds: Record<string, Caller>;
   readonly #credentials: Credentials;
   readonly #ground: Ground;
   readonly #running = new Set<RunningCall>();
   /** The bus keeps no order between subjects, so an abort can overtake the dispatch that it is meant for. */
   readonly #aborted = new LRUCache<string, true>({ max: 10_000, ttl: 60_000 });
 
-  constructor(kinds: Kinds, credentials: Credentials, ground: Ground) {
+  constructor(kinds: Record<string, Caller>, credentials: Credentials, ground: Ground) {
     this.#kinds = kinds;
     this.#credentials = credentials;
     this.#ground = ground;
@@ -55,7 +57,7 @@ export class Dispatcher {
       if (route.access === 'read' && this.#aborted.has(`${tenant} ${effectId}`)) throw ABORTED;
       if (!Object.hasOwn(this.#kinds, route.kind)) throw notSent(`This executor has no ${route.kind} connectors.`);
       call.checkDeadline();
-      const attempt = (): Promise<Answer> => this.#kinds[route.kind as keyof Kinds].call(route.target, call);
+      const attempt = (): Promise<Answer> => (this.#kinds[route.kind] as Caller).call(route.target, call);
       const answer = await attempt();
       call.finish(
         answer.status === 401 ? await this.#credentials.afterRefusal(call.dispatch, answer, attempt) : answer,

@@ -13,6 +13,8 @@ import { mcpKind } from './mcp/kind.ts';
 import { modelKind } from './model/kind.ts';
 import { type Dialler, Egress, type Resolver } from './network/egress.ts';
 import { openApiKind } from './openapi/kind.ts';
+import { pushKind } from './push/kind.ts';
+import { sealSubscriber, vapidKeysOf } from './push/subscriptions.ts';
 import { recordedOutcome } from './recorded.ts';
 import { runtimeHandlers } from './sandbox/runtime.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
@@ -42,7 +44,11 @@ export async function startExecutor(ground: Ground, resolver?: Resolver, dialler
     web: webKind(egress),
     model: modelKind(egress),
   };
-  const dispatcher = new Dispatcher(kinds, new Credentials(credentialParts), ground);
+  const dispatcher = new Dispatcher(
+    { ...kinds, push: pushKind(egress, sealingKey) },
+    new Credentials(credentialParts),
+    ground,
+  );
 
   await ground.bus.serve({
     'executor.describe': (request) => describe(kinds[request.connector.kind], request),
@@ -53,6 +59,10 @@ export async function startExecutor(ground: Ground, resolver?: Resolver, dialler
     'executor.set-secret': ({ tenant, name, sealed }) => secrets.set(tenant, name, sealed).then(() => ({})),
     'executor.delete-secret': async ({ tenant, name }) => ({ deleted: await secrets.delete(tenant, name) }),
     'executor.list-secrets': async ({ tenant }) => ({ secrets: await secrets.list(tenant) }),
+    'executor.push-key': () => ({ publicKey: vapidKeysOf(sealingKey).publicKey }),
+    'executor.seal-subscription': async ({ tenant, ...subscriber }) => ({
+      sealed: await sealSubscriber(sealingKey, tenant, subscriber),
+    }),
     ...credentialHandlers(credentialParts),
     ...workspaceHandlers(workspaces),
     ...runtimeHandlers(sandbox),

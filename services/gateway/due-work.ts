@@ -9,6 +9,8 @@ import { forgetOldRepeats } from './effects/repeats.ts';
 import { continueErasure, ERASURE } from './erasure/job.ts';
 import { LongWork } from './long-work.ts';
 import { continueIndexing, INDEXING } from './memory/indexing.ts';
+import { continueNotices } from './notices/deliver.ts';
+import { NOTICE } from './notices/due.ts';
 import type { Parts } from './parts.ts';
 import { RETENTION } from './retention/period.ts';
 import { retentionSweep } from './retention/sweep.ts';
@@ -46,6 +48,7 @@ export function startDueWork(needs: Needs): () => Promise<void> {
     if (runId === INDEXING) return longWork.start(tenant, runId, () => continueIndexing(needs, tenant));
     if (runId === RETENTION) return longWork.start(tenant, runId, retentionSweep(needs, tenant));
     if (runId.startsWith(ERASURE)) return longWork.start(tenant, runId, () => continueErasure(needs, tenant, runId));
+    if (runId.startsWith(NOTICE)) return longWork.start(tenant, runId, () => continueNotices(needs, tenant, runId));
     if (claimed.isOver) {
       await db.query(tenant, 'delete from gateway.trusted_values where id > $1 and id < $2', [
         `${runId}/`,

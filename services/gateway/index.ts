@@ -46,10 +46,12 @@ import { memoryOperations } from './operations/memories.ts';
 import { modelOperations } from './operations/models.ts';
 import { peopleOperations } from './operations/people.ts';
 import { planOperations } from './operations/plans.ts';
+import { pushOperations } from './operations/push.ts';
 import { runOperations } from './operations/runs.ts';
 import { runtimeOperations } from './operations/runtime.ts';
 import { secretOperations } from './operations/secrets.ts';
 import { setupOperations } from './operations/setup.ts';
+import { stopOperations } from './operations/stops.ts';
 import { templateOperations } from './operations/templates.ts';
 import { tenantOperations } from './operations/tenants.ts';
 import { timelineOperations } from './operations/timeline.ts';
@@ -164,6 +166,8 @@ export async function startGateway(
     ...erasureOperations(parts),
     ...covenantOperations(parts),
     ...changeOperations(parts),
+    ...pushOperations(parts),
+    ...stopOperations(parts),
     ...covenantVersionOperations(parts),
     ...setupOperations(parts),
   };

@@ -7,8 +7,10 @@ import type { EffectError } from '#contracts/dispatch';
 import type { EvidenceEvent } from '#contracts/events';
 import { type Json, type JsonObject, RawJson } from '#contracts/json';
 import type { ModelCard } from '#contracts/models';
+import type { Notice } from '#contracts/notices';
 import type { ModelView } from '#contracts/operations/models';
 import type { Labels } from '#contracts/policy';
+import type { StopView } from '#contracts/stops';
 import type { TenantFile } from '#contracts/tenant-file';
 import type { AllowanceView, ApprovalView, ConnectionView, EffectView, RunView } from '#contracts/views';
 import { visibleText } from '#contracts/visible-text';
@@ -24,6 +26,7 @@ import type { ModelHealth } from './models/health.ts';
 import type { Brief } from './runs/brief.ts';
 import { transition } from './runs/kernel.ts';
 import type { ApprovalRow, EffectRow, Hosting, RunRow } from './state/rows.ts';
+import type { Stop } from './stops/cover.ts';
 
 const SUMMARY_CALLS = 3;
 const SUMMARY_ARGUMENTS = 6;
@@ -261,4 +264,16 @@ export function projectChange(viewer: Caller, touched: Touched): Change | undefi
   return run.kind === 'system'
     ? undefined
     : { kind: 'run', id: run.id, state: run.state, parentId: run.lineage.at(-2) };
+}
+
+/** Everyone is told what is stopped. Who stopped it, and why, is for those who may read the ledger. */
+export function projectStop(viewer: Caller, { id, kind, name, addedAt, addedBy }: Stop, reason?: string): StopView {
+  return { id, kind, name, addedAt: time(addedAt), ...(audits(viewer) && { addedBy, reason }) };
+}
+
+/** For a person who may vote on it, and for whoever is holding their phone. */
+export function projectNotice(tenant: string, { id, calls, expiresAt }: ApprovalRow): Notice {
+  const what = calls.length > 1 ? `${calls.length} calls are` : `${visibleText(calls[0].tool)} is`;
+  const body = `${what} waiting for your decision.`;
+  return { type: 'approval', tenant, approvalId: id, title: 'Approval needed', body, expiresAt: time(expiresAt) };
 }

@@ -6,10 +6,13 @@ import { startGateway } from '../../services/gateway/index.ts';
 import { createTenant } from './api.ts';
 import { freshBackend } from './backend.ts';
 
-const starts = { ...answering, cognition: startCognition };
-
-/** Every service, for the tests of one file, on the back end under test. Each can be stopped and started alone. */
-export function useSluice({ leaseMs, env, worker = true } = {}) {
+/**
+ * Every service, for the tests of one file, on the back end under test. Each can be stopped and started alone.
+ * `network` is a resolver and a dialler for the executor.
+ */
+export function useSluice({ leaseMs, env, worker = true, network = [] } = {}) {
+  const executor = (ground) => answering.executor(ground, ...network);
+  const starts = { ...answering, executor, cognition: startCognition };
   const running = new Map();
   const gateway = (options) =>
     launch(sluice.platform, 'gateway', (ground) =>

@@ -79,6 +79,7 @@ create table gateway.projects (like gateway.meters including all);
 create table gateway.repeats (like gateway.meters including all);
 create table gateway.allowances (like gateway.meters including all);
 create table gateway.erasures (like gateway.meters including all);
+create table gateway.recipients (like gateway.meters including all);
 create table gateway.evals (like gateway.meters including all);
 create table gateway.usage (like gateway.meters including all);
 create table gateway.data_keys (like gateway.meters including all);
@@ -111,7 +112,7 @@ declare
 begin
   foreach name in array array[
     'tenants', 'tenant_names', 'runs', 'effects', 'approvals', 'due', 'jobs', 'meters', 'connectors', 'accounts', 'revocations',
-    'trusted_values', 'projects', 'repeats', 'allowances', 'erasures', 'evals', 'usage', 'data_keys', 'payloads'
+    'trusted_values', 'projects', 'repeats', 'allowances', 'erasures', 'recipients', 'evals', 'usage', 'data_keys', 'payloads'
   ] loop
     call sluice.isolate(format('gateway.%I', name)::regclass);
     call sluice.allow_batch(

@@ -19,8 +19,11 @@ function isPassing(status: number | undefined): boolean {
 
 export function setbackOf(called: Called, tries: number): Setback {
   if (called.state === 'DENIED') {
-    // A covenant or a budget may well allow another model. A person's no, or the run's end, is not to be got round.
-    return { reason: called.reason, final: called.control === 5 || called.code === 'run_closed' };
+    // A covenant or a budget may well allow another model. A person's no or stop, or the run's end, is not to be got round.
+    return {
+      reason: called.reason,
+      final: called.control === 5 || called.code === 'run_closed' || called.code === 'stopped',
+    };
   }
   const reason = called.error?.message ?? 'It gave no answer.';
   const { status, retryAfterMs, tooLong }: Partial<ModelFailure> = JSON.parse(called.result ?? '{}');

@@ -2,6 +2,7 @@ import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:cryp
 import { compactDecrypt } from 'jose';
 import type { JsonObject } from '#contracts/json';
 import { PLATFORM } from '#infra/database/database';
+import { deriveKey } from '#infra/keys/master-key';
 import { sealSecret } from '#infra/sealed-secret';
 import type { Ground } from '#infra/service';
 
@@ -31,6 +32,11 @@ export class SealingKey {
     const [row] = await db.query(PLATFORM, 'select public_jwk, wrapped from executor.sealing_key');
     const key = await masterKey.unwrap(row?.wrapped, CONTEXT);
     return new SealingKey(row?.public_jwk, createPrivateKey({ key, format: 'der', type: 'pkcs8' }));
+  }
+
+  /** A key that every replica has too, with nothing more to store or back up. */
+  derive(purpose: string): Buffer {
+    return deriveKey(Buffer.from(this.#privateKey.export({ format: 'jwk' }).d as string, 'base64url'), purpose);
   }
 
   seal(tenant: string, name: string, value: string): Promise<string> {

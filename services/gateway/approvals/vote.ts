@@ -7,6 +7,7 @@ import { wake } from '../runs/tree.ts';
 import { newPayload } from '../state/payload.ts';
 import type { ApprovalRow, RunRow, Vote } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { requireUnstopped } from '../stops/cover.ts';
 import { grantAllowance } from './allowances.ts';
 import { aboutApproval, denyParked, parkedCallsOf, unpark } from './close.ts';
 import { isEligible, isQuorate, standingVotes } from './quorum.ts';
@@ -58,6 +59,8 @@ export function castVote(
     throw new Problem('already_decided', 'You have already voted for it. To stop the call, cancel its run.');
   }
   if (decision === 'approve') requireActive(state);
+  // The gate would deny the call and so spend the approval, which is better kept until the stop is lifted.
+  if (decision === 'approve' && !run.eval) for (const { tool } of approval.calls) requireUnstopped(state, run, tool);
 
   const payload = reason === undefined ? undefined : newPayload(canonical({ reason }));
   const { subject, roles, tokenId, issuedAt } = voter;

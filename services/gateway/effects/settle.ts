@@ -17,6 +17,7 @@ import { findClosed, raiseLabels } from '../runs/tree.ts';
 import { type HashedPayload, newPayload } from '../state/payload.ts';
 import type { EffectRow, Flight } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { stopped } from '../stops/cover.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { subjectHashOf } from '../tenants/configuration.ts';
 import { addCost } from './cost.ts';
@@ -91,7 +92,8 @@ function resend(state: TenantState, effect: EffectRow, flight: Flight, leaseMs: 
   if (tool?.hash !== effect.toolHash || state.head.covenantVersion !== effect.covenantVersion || state.head.suspended) {
     return undefined;
   }
-  if (findClosed(state, state.runs.get(effect.runId)) || isRevoked(state, effect.proposer)) return undefined;
+  const run = state.runs.get(effect.runId);
+  if (findClosed(state, run) || stopped(state, run, effect.tool) || isRevoked(state, effect.proposer)) return undefined;
 
   const attempts = flight.attempts + 1;
   state.record({ type: 'effect.resent', ...about(effect), attempt: attempts });

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { erasureLimits, type Removed } from '#contracts/erasure';
 import { Problem } from '#contracts/problems';
+import { removeAddresses } from '../notices/recipients.ts';
 import type { Parts } from '../parts.ts';
 import { newPayload } from '../state/payload.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -44,6 +45,7 @@ export function beginErasure(
     { type: 'erasure.requested', erasureId: id, actor, owner, subject, payloadHash: payload?.hash },
     payload,
   );
+  if (owner !== undefined) removeAddresses(state, owner, () => true, actor);
   state.updateHead({ erasing: [...erasing, { id, owner }] });
   state.tables.due.put({ id, at: state.now });
   const start = { stage: 0, cursor: 0, removed: { payloads: 0, memories: 0 } };

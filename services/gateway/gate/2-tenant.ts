@@ -1,6 +1,7 @@
-// Control 2: the tenant is active, and the run and the tool are its own.
+// Control 2: the tenant is active, no admin's stop covers the call, and the run and the tool are its own.
 import { Problem } from '#contracts/problems';
 import type { TenantState } from '../state/tenant-state.ts';
+import { stopped } from '../stops/cover.ts';
 import { catalogOf, connectorOf } from '../tenants/catalog.ts';
 import type { Refusal } from './denial.ts';
 import type { Pass } from './pass.ts';
@@ -19,6 +20,8 @@ export function tenant(pass: Pass): Refusal | undefined {
   // The state holds only this tenant's rows: row-level security hides every other.
   if (!state.runs.find(pass.runId)) return { code: 'not_found', reason: 'The tenant has no such run.' };
   if (state.runs.getAll(pass.run.lineage).some((run) => run.erased)) return erased;
+  const stop = stopped(state, pass.run, proposal.tool);
+  if (stop) return stop;
 
   const tool = pass.findTool();
   if (tool === 'unlisted') {

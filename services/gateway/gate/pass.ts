@@ -5,6 +5,7 @@ import { APPROVAL_TOOL } from '#contracts/plan';
 import type { Labels, PolicyDecision, PolicyQuestion, Requirement, Told } from '#contracts/policy';
 import { invalid } from '#contracts/problems';
 import { type MaskElsewhere, maskedCall, type Outgoing } from '../masking/outgoing.ts';
+import { pushTool } from '../notices/push.ts';
 import { approvalTool, type Permit, permitFor, restrictionsOfApproval } from '../plans/permits.ts';
 import { briefOf } from '../runs/brief.ts';
 import { rootOf, treeOf } from '../runs/tree.ts';
@@ -76,9 +77,9 @@ export class Pass {
     const { state, proposal } = this;
     const connector = connectorOf(proposal.tool);
     const catalog = catalogOf(state, connector);
-    const lists =
-      this.run.kind === 'system' && this.run.lineage.length === 1 && catalog?.lister?.name === proposal.tool;
-    this.#tool = lists ? catalog.lister : catalog?.tools.get(proposal.tool);
+    const isOwnJob = this.run.kind === 'system' && this.run.lineage.length === 1;
+    const own = isOwnJob ? [catalog?.lister, pushTool].find((tool) => tool?.name === proposal.tool) : undefined;
+    this.#tool = own ?? catalog?.tools.get(proposal.tool);
     if (proposal.tool === APPROVAL_TOOL && this.permit) this.#tool = approvalTool;
     // A call to a tool that is held or has gone is a reason to look again, though it does not wait for that.
     if (this.#tool || !catalog || (catalog.ready && !catalog.awaited.has(proposal.tool))) return this.#tool;

@@ -1,4 +1,5 @@
 // What holds a system run, besides its own capability, which names only its job's tools.
+import { PUSH_TOOL } from '#contracts/push';
 import { briefOf } from '../runs/brief.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
@@ -9,8 +10,8 @@ import { type Restrictions, restrictions, restrictionsOfCapability } from './res
 function ofOwnJob(state: TenantState, tool: string): Restrictions {
   const spending = covenantOf(state).restrictions.limits.filter(({ sum }) => sum === 'money' || sum === 'tokens');
   const layer = { name: 'the system job', rules: [{ id: 'system', allow: '*' }], unnamed: 'deny' as const };
-  // A tenant that is out of money can still have its tools listed.
-  return restrictions([layer], tool.endsWith('.$list') ? [] : spending);
+  // A tenant that is out of money can still have its tools listed, and its approvers told.
+  return restrictions([layer], tool.endsWith('.$list') || tool === PUSH_TOOL ? [] : spending);
 }
 
 /** The tenant's own check may use a tool that the agent may not. The limits, and the opener's rules, still hold. */

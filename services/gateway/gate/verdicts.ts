@@ -14,6 +14,7 @@ import { noteWrite } from '../checks/standing.ts';
 import { play, routeInEval } from '../evals/playback.ts';
 import type { Outgoing } from '../masking/outgoing.ts';
 import { keepMasked } from '../masking/outgoing.ts';
+import { wakeNotices } from '../notices/due.ts';
 import { transition } from '../runs/kernel.ts';
 import { stopRun } from '../runs/stop.ts';
 import { deadlineOf, findClosed, rootOf, treeOf, updateTree, wake } from '../runs/tree.ts';
@@ -208,6 +209,7 @@ export function park(...passes: [Pass, ...Pass[]]): void {
   }
   state.runs.update(run.id, { approvals: [...run.approvals, approvalId], state: transition(run.state, 'park') });
   wake(state, run.id, expiresAt);
+  wakeNotices(state, run, approvalId);
 }
 
 /** Reserves the worst case, spends the approval if there is one, and leases the effect to this proposal. */

@@ -21,6 +21,7 @@ import { rootOf } from '../runs/tree.ts';
 import type { Reader } from '../state/reader.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { requireUnstopped } from '../stops/cover.ts';
 import { configurationOf } from '../tenants/configuration.ts';
 import { viewRun } from '../views.ts';
 import { converses } from '../work/conversation.ts';
@@ -139,7 +140,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
             brief,
           };
           if (hosted) openHosted(state, caller, opening, hosted);
-          else openRun(state, opening);
+          else requireUnstopped(state, openRun(state, opening));
         }
         return { ...shown(state, caller, id), token };
       });

@@ -17,6 +17,8 @@ const GRACE_MS = 60_000;
 export type SystemNeeds = Pick<Parts, 'lanes' | 'reader' | 'gate' | 'dispatcher'>;
 
 export interface SystemJob {
+  /** Of its run. With the same id, each of its calls is made only once. */
+  id?: string;
   tenant: string;
   tools: string[];
   /** How long its calls may take in all. */
@@ -50,14 +52,16 @@ function close({ lanes }: SystemNeeds, tenant: string, runId: string, signal: 'f
 /** Of the covenant, only the limits on money and tokens apply. The run fails if `work` throws. */
 export async function inSystemRun<Result>(
   needs: SystemNeeds,
-  { tenant, tools, withinMs, owner = SYSTEM }: SystemJob,
+  { id = newRunId(), tenant, tools, withinMs, owner = SYSTEM }: SystemJob,
   work: (call: SystemCall) => Promise<Result>,
 ): Promise<Result> {
-  const id = newRunId();
   const waitMs = withinMs + GRACE_MS;
   const brief = { request: '', vouched: false, tools };
-  const run = await needs.lanes.run(tenant, (state) =>
-    openRun(state, { id, kind: 'system', owner, opener: SYSTEM, expiresAt: state.now + waitMs, brief }),
+  const run = await needs.lanes.run(
+    tenant,
+    (state) =>
+      state.runs.find(id) ??
+      openRun(state, { id, kind: 'system', owner, opener: SYSTEM, expiresAt: state.now + waitMs, brief }),
   );
   const proposer = proposerFor(tenant, run);
 

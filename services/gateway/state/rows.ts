@@ -13,7 +13,9 @@ import type { RepeatRow } from '../effects/repeats.ts';
 import type { ErasureRow } from '../erasure/stage.ts';
 import type { EvalRow } from '../evals/required.ts';
 import type { ModelHealth } from '../models/health.ts';
+import type { RecipientRow } from '../notices/recipients.ts';
 import type { PlanRow } from '../plans/record.ts';
+import type { Stop } from '../stops/cover.ts';
 
 /** `id` is the day, in UTC. */
 export type DayUsage = { id: string } & Usage;
@@ -25,6 +27,10 @@ export interface Head {
   time: number;
   wrappedKey: string;
   suspended: boolean;
+  /** Newest first. Absent if there are none. */
+  stops?: Stop[];
+  /** How many people have asked to be told of approvals, if any have. */
+  recipients?: number;
   version: number;
   fileSeq: number;
   covenantVersion: number;
@@ -245,6 +251,7 @@ export interface Rows {
   repeats: RepeatRow;
   allowances: AllowanceRow;
   erasures: ErasureRow;
+  recipients: RecipientRow;
   evals: EvalRow;
   usage: DayUsage;
   data_keys: { id: string; wrapped: string };

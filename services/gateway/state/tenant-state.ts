@@ -42,6 +42,7 @@ export class TenantState {
     repeats: new Table(this.#undo),
     allowances: new Table(this.#undo),
     erasures: new Table(this.#undo),
+    recipients: new Table(this.#undo),
     evals: new Table(this.#undo),
     usage: new Table(this.#undo),
     data_keys: new Table(this.#undo),

@@ -33,6 +33,7 @@ const ERASED = [
   'repeats',
   'allowances',
   'erasures',
+  'recipients',
   'projects',
   'usage',
   'revocations',

@@ -7,6 +7,7 @@ import { type Opening, openRun } from '../runs/open.ts';
 import { raiseLabels } from '../runs/tree.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
+import { requireUnstopped } from '../stops/cover.ts';
 import { carryOn, inheritanceOf, requireContinuable } from './conversation.ts';
 import { host } from './open.ts';
 import { takeShortcut } from './shortcuts.ts';
@@ -71,6 +72,7 @@ export function openHosted(
       brief: { ...(earlier && inheritanceOf(state, earlier)), ...opening.brief, commission },
     }),
   );
+  requireUnstopped(state, run);
   if (earlier) carryOn(state, earlier, run);
   raiseLabels(state, run, { tainted: !opening.brief.vouched && (input !== undefined || images !== undefined) });
 }

@@ -6,6 +6,7 @@ import { broken, unbound } from './broken.ts';
 import { Effects } from './effects.ts';
 import { Plans } from './plans.ts';
 import { type Run, Runs, rootOf, type Scope } from './runs.ts';
+import { Stops } from './stops.ts';
 
 /**
  * Follows events in ledger order and throws at the first that Sluice promises never to write. It is told a whole ledger,
@@ -18,6 +19,7 @@ export class Story {
   readonly #approvals = new Approvals();
   readonly #allowances = new Allowances();
   readonly #plans = new Plans();
+  readonly #stops = new Stops();
   #suspended = false;
   #time = '';
   #timeMs = -Infinity;
@@ -58,6 +60,10 @@ export class Story {
       case 'tenant.suspended':
       case 'tenant.resumed':
         this.#suspended = event.type === 'tenant.suspended';
+        break;
+      case 'stop.added':
+      case 'stop.lifted':
+        this.#stops.follow(event);
         break;
 
       case 'run.message_added':
@@ -157,8 +163,9 @@ export class Story {
     return this.#runs.living(runId, type);
   }
 
-  #fence({ runId }: EventOf<'effect.parked' | 'effect.admitted' | 'effect.resent'>, what: string): Run {
+  #fence({ runId, tool }: EventOf<'effect.parked' | 'effect.admitted' | 'effect.resent'>, what: string): Run {
     if (this.#suspended) throw broken('NoBypass', `${what} in run ${runId} while the tenant is suspended`);
+    this.#stops.fence(tool, what);
     return this.#runs.working(runId, what);
   }
 }
