@@ -226,6 +226,7 @@ export const TenantUsage = Strict({
   limits: Type.Array(
     Strict({
       id: Type.String(),
+      tool: Limit.properties.tool,
       sum: Limit.properties.sum,
       window: Limit.properties.window,
       max: Type.Number(),

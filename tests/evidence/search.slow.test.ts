@@ -78,7 +78,7 @@ describe('a ledger of several blocks and a part of one', () => {
 
   const period = (by) => ({ by, from: new Date(START).toISOString(), to: new Date(START + 5 * DAY_MS).toISOString() });
 
-  test.each(['hour', 'day'])('figures by the %s are exact, and percentiles within 2%%', async (by) => {
+  test.each(['hour', 'day'])('figures by the %s are exact, and percentiles close', async (by) => {
     const { total, series, tools } = await call('figures', { tenant: 'varied', ...period(by) });
     expect(series.map(({ denied }) => denied)).toEqual(
       series.map(

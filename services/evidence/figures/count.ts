@@ -50,8 +50,7 @@ export class Count {
       this.#tally(hours.get(hour) as Tally, event, ms);
     }
     for (const [hour, tally] of hours) {
-      const stored = tally.toJSON();
-      for (const by of ['hour', 'day'] as const) this.at(by, hour * GRAIN_MS.hour).add(stored);
+      for (const by of ['hour', 'day'] as const) this.at(by, hour * GRAIN_MS.hour).add(tally);
     }
   }
 

@@ -3,7 +3,7 @@ import { notFound } from '#contracts/problems';
 import type { Database } from '#infra/database/database';
 import { BLOCK_EVENTS, readEvents } from '../blocks.ts';
 import { Count } from './count.ts';
-import { Tally } from './tally.ts';
+import { type StoredTally, Tally } from './tally.ts';
 
 interface Progress {
   committed: number;
@@ -34,7 +34,7 @@ export async function resumeCount(
   tenant: string,
   of: FiguresPeriod | 'latest',
 ): Promise<Progress & { count: Count }> {
-  type Row = Progress & { unfinished: string; steps: [Grain, number, ReturnType<Tally['toJSON']>][] };
+  type Row = Progress & { unfinished: string; steps: [Grain, number, StoredTally][] };
   const [row] = await (of === 'latest'
     ? db.query<Row>(tenant, LATEST, [tenant])
     : db.query<Row>(tenant, OF_PERIOD, [tenant, of.by, Date.parse(of.from), Date.parse(of.to)]));
@@ -54,7 +54,7 @@ export async function overviewOf(db: Database, tenant: string, period: FiguresPe
   const series: Overview['series'] = [];
   for (let ms = Date.parse(period.from); ms < Date.parse(period.to); ms += GRAIN_MS[period.by]) {
     const tally = count.at(period.by, ms);
-    total.add(tally.toJSON());
+    total.add(tally);
     series.push({ start: new Date(ms).toISOString(), ...tally.figures });
   }
   return { ...period, total: total.figures, series, tools: total.tools.ranking, rules: total.rules.ranking };

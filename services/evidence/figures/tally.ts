@@ -73,7 +73,7 @@ export class Tally {
   readonly latencies = new Histogram();
   money = Big(0);
 
-  add(other: StoredTally): this {
+  add(other: StoredTally | Tally): this {
     for (const name of COUNTERS) {
       for (const [key, count] of other[name]) (this[name] as Counter<unknown>).add(key, count);
     }

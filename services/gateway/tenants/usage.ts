@@ -23,6 +23,7 @@ export function usageOf(state: TenantState, count: number): TenantUsage {
       const { used, resetsAt } = readMeter(state, { limit, meter: tenantMeterOf(limit) });
       return {
         id: limit.name,
+        tool: limit.tool,
         sum: limit.sum,
         window: limit.window,
         max: limit.max,
