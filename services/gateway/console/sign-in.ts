@@ -35,8 +35,8 @@ export async function serveSignIn(
     log.warn({ reason: Object(error).message, code: Object(error).error }, 'a sign-in to the console failed');
   }
 
-  async function offer(token: string | undefined): Promise<{ token: string; expiresInMs: number }> {
-    return { token: `${token}`, expiresInMs: (await tokens.verify(token)).expiresAt - now() };
+  async function offer(token: string): Promise<{ token: string; expiresInMs: number }> {
+    return { token, expiresInMs: (await tokens.verify(token)).expiresAt - now() };
   }
 
   async function keep(jar: Jar, { access_token, refresh_token }: TokenEndpointResponse): Promise<ConsoleToken> {
@@ -85,7 +85,8 @@ export async function serveSignIn(
 
   const token: Route = async ({ request, url, jar }): Promise<ConsoleToken> => {
     const refresh = jar.get('refresh');
-    const held = url.searchParams.has('renew') ? undefined : await offer(jar.get('access')).catch(() => undefined);
+    const access = url.searchParams.has('renew') ? undefined : jar.get('access');
+    const held = access && (await offer(access).catch(() => undefined));
     if (held && (held.expiresInMs > SPARE_MS || !refresh)) return held;
     try {
       const client = refresh && (await clientFor(request.ip));
