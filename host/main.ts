@@ -19,6 +19,7 @@ import { addModelCommands } from '../clients/cli/models.ts';
 import { addPolicyCommands } from '../clients/cli/policy.ts';
 import { addRunCommands } from '../clients/cli/runs.ts';
 import { addStopCommands } from '../clients/cli/stops.ts';
+import { addTuiCommand } from '../clients/cli/tui.ts';
 import { addUpstreamCommands } from '../clients/cli/upstreams.ts';
 import packageJson from '../package.json' with { type: 'json' };
 import { addAuditGroup } from './audit-commands.ts';
@@ -48,6 +49,7 @@ addMemoryCommands(program);
 addEraseCommands(program);
 addPolicyCommands(program);
 addDoctorCommand(program);
+addTuiCommand(program);
 addAuditGroup(program);
 
 arrangeHelp(program);

@@ -18,6 +18,7 @@ const CONDA_SETS = {
   psql: CORE,
   opa: CORE,
   bwrap: ['conda-sandbox', 'bubblewrap'] as const,
+  tmux: ['conda-terminal', 'tmux'] as const,
   vault: DEPLOYMENT,
   caddy: DEPLOYMENT,
   'docker-compose': DEPLOYMENT,

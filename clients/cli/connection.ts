@@ -7,7 +7,6 @@ import { SERVERS_FOLDER, type ServerRecord } from '#contracts/server-record';
 import type { Client } from '../sdk/client.ts';
 
 export const DEFAULT_DATA = '.sluice';
-const SHARED_OPTIONS = 'Server and output:';
 
 export interface ConnectionOptions {
   data: string;
@@ -16,17 +15,18 @@ export interface ConnectionOptions {
   json?: boolean;
 }
 
-/** A command that talks to a server. */
-export function remote(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
-  return parent
-    .command(usage, options)
-    .description(description)
-    .optionsGroup(SHARED_OPTIONS)
+export function withServerOptions(command: Command): Command {
+  return command
+    .optionsGroup('Which server:')
     .option('--data <dir>', 'act as the operator of the `sluice up` on this directory', DEFAULT_DATA)
     .option('--url <url>', 'talk to this server, with the token in SLUICE_TOKEN or a saved login')
     .option('--tenant <tenant>', 'the tenant, for the operator of more than one')
-    .option('--json', 'print JSON')
     .optionsGroup('Options:');
+}
+
+/** A command that talks to a server. */
+export function remote(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
+  return withServerOptions(parent.command(usage, options).description(description).option('--json', 'print JSON'));
 }
 
 async function localServer(data: string): Promise<ServerRecord> {

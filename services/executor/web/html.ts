@@ -19,7 +19,7 @@ const markdown = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', b
   .addRule('code', {
     filter: 'pre',
     replacement(_text, node) {
-      const code: string = node.textContent.trimEnd();
+      const code = (node as { textContent: string }).textContent.trimEnd();
       const fence = (code.match(/`{3,}/g) ?? []).reduce(
         (best, run) => (run.length < best.length ? best : `${run}\``),
         '```',
