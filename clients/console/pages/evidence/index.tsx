@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
-import { PageHeader } from '../../ui/page.tsx';
+import { useRoute } from 'wouter';
+import { EventPage } from './event.tsx';
+import { SearchPage } from './search.tsx';
 
 export default function Evidence(): ReactNode {
-  return <PageHeader title="Evidence" />;
+  const [isEvent, params] = useRoute('/evidence/:seq');
+  return isEvent ? <EventPage key={params.seq} seq={Number(params.seq)} /> : <SearchPage />;
 }
