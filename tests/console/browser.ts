@@ -35,7 +35,10 @@ export async function signIn(page, tenant, username) {
 /** Until the page has been drawn, with nothing left loading or moving. */
 export async function settled(page) {
   await page.waitForFunction(
-    `document.querySelector('h1, .state') && !document.querySelector('.skeleton') && document.fonts.status === 'loaded' &&
-     document.getAnimations().every((animation) => animation.effect.getTiming().iterations === Infinity)`,
+    () =>
+      document.querySelector('h1, .state') &&
+      !document.querySelector('.skeleton') &&
+      document.fonts.status === 'loaded' &&
+      document.getAnimations().every((animation) => animation.effect.getTiming().iterations === Infinity),
   );
 }
