@@ -8,12 +8,18 @@ const FIRST_MEMBERS = 20;
 const MORE_MEMBERS = 500;
 const OPEN_DEPTH = 3;
 
-function Members({ of, depth }: { of: object; depth: number }): ReactNode {
-  const members = Object.entries(of);
-  const [shown, setShown] = useState(depth < OPEN_DEPTH ? FIRST_MEMBERS : 0);
+interface ValueProps {
+  value: unknown;
+  /** What to say after the string, number or other plain value that these keys lead to. */
+  noteAt?(path: string[]): ReactNode;
+}
+
+function Members({ value, noteAt, path }: ValueProps & { value: object; path: string[] }): ReactNode {
+  const members = Object.entries(value);
+  const [shown, setShown] = useState(path.length < OPEN_DEPTH ? FIRST_MEMBERS : 0);
   const left = members.length - shown;
-  const noun = `${shown > 0 ? 'more ' : ''}${Array.isArray(of) ? 'item' : 'field'}`;
-  if (members.length === 0) return <span data-literal>{Array.isArray(of) ? '[]' : '{}'}</span>;
+  const noun = `${shown > 0 ? 'more ' : ''}${Array.isArray(value) ? 'item' : 'field'}`;
+  if (members.length === 0) return <span data-literal>{Array.isArray(value) ? '[]' : '{}'}</span>;
   return (
     <ul>
       {members.slice(0, shown).map(([key, member]) => (
@@ -21,7 +27,7 @@ function Members({ of, depth }: { of: object; depth: number }): ReactNode {
           <span className="quiet">
             <Text fold={FOLD_CHARACTERS}>{key}</Text>:
           </span>{' '}
-          <Member value={member} depth={depth + 1} />
+          <Member value={member} noteAt={noteAt} path={[...path, key]} />
         </li>
       ))}
       {left > 0 && (
@@ -36,28 +42,36 @@ function Members({ of, depth }: { of: object; depth: number }): ReactNode {
   );
 }
 
-function Member({ value, depth }: { value: unknown; depth: number }): ReactNode {
-  // The quotes tell "12" from 12, and show spaces at either end.
-  if (typeof value === 'string')
-    return (
-      <>
-        <span className="quiet">"</span>
-        <Text lines fold={FOLD_CHARACTERS}>
-          {value}
-        </Text>
-        <span className="quiet">"</span>
-      </>
-    );
-  if (typeof value !== 'object' || value === null || value instanceof ExactNumber)
-    return <span data-literal>{String(value)}</span>;
-  return <Members of={value} depth={depth} />;
+/** The quotes tell "12" from 12, and show spaces at either end. */
+const QUOTE = <span className="quiet">"</span>;
+
+function Member({ value, noteAt, path }: ValueProps & { path: string[] }): ReactNode {
+  if (typeof value === 'object' && value !== null && !(value instanceof ExactNumber)) {
+    return <Members value={value} noteAt={noteAt} path={path} />;
+  }
+  return (
+    <>
+      {typeof value === 'string' ? (
+        <>
+          {QUOTE}
+          <Text lines fold={FOLD_CHARACTERS}>
+            {value}
+          </Text>
+          {QUOTE}
+        </>
+      ) : (
+        <span data-literal>{String(value)}</span>
+      )}
+      {noteAt && <> {noteAt(path)}</>}
+    </>
+  );
 }
 
 /** Any JSON value. What is long, wide or deep is folded behind a button that says how much. */
-export function Value({ value }: { value: unknown }): ReactNode {
+export function Value(props: ValueProps): ReactNode {
   return (
     <div className="value">
-      <Member value={value} depth={0} />
+      <Member {...props} path={[]} />
     </div>
   );
 }
