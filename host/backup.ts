@@ -50,6 +50,7 @@ async function save(file: string, texts: AsyncIterable<string>): Promise<void> {
 
 export async function backUpTo(file: string, { data }: Options): Promise<void> {
   if (file !== '-' && existsSync(file)) throw new Error(`${file} exists. A backup never replaces a file.`);
+  if (!existsSync(dirname(file))) throw new Error(`There is no folder ${dirname(file)} to write ${file} in.`);
   if (!databaseUrl() && !existsSync(join(data, 'database'))) {
     throw new Error(`There is no database in ${data}. Name its directory with --data, or set DATABASE_URL.`);
   }

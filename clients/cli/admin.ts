@@ -2,8 +2,8 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { TenantUsage, ToolView } from '#contracts/views';
-import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
-import { type Line, pageLines, report, table } from './output.ts';
+import { type ConnectionOptions, claimsOf, connect, connectToTenant, remote } from './connection.ts';
+import { type Line, moment, pageLines, report, table } from './output.ts';
 import { withProgress } from './progress.ts';
 
 function usageLines({ total, days, limits }: TenantUsage): Line[] {
@@ -15,9 +15,16 @@ function usageLines({ total, days, limits }: TenantUsage): Line[] {
   return [
     ...table(['DAY', 'RUNS', 'ADMITTED', 'DENIED', 'PARKED', 'MONEY', 'TOKENS', 'BYTES'], rows),
     ...limits.map(
-      ({ id, used, max, resetsAt }) => `Limit ${id}: ${used} of ${max}${resetsAt ? `, until ${resetsAt}` : ''}`,
+      ({ id, used, max, resetsAt }) => `Limit ${id}: ${used} of ${max}${resetsAt ? `, until ${moment(resetsAt)}` : ''}`,
     ),
   ];
+}
+
+async function onlyTenant(options: ConnectionOptions): Promise<string> {
+  const client = await connectToTenant(options);
+  const { tenant = (await claimsOf(client)).tenant } = client.options;
+  if (typeof tenant !== 'string') throw new Error('Say which tenant.');
+  return tenant;
 }
 
 export function addAdminCommands(program: Command): void {
@@ -38,20 +45,22 @@ export function addAdminCommands(program: Command): void {
     );
   });
 
-  for (const [name, id, description] of [
-    ['status', 'getTenantStatus', "show a tenant's versions and connectors"],
-    ['suspend', 'suspendTenant', 'stop admitting anything for a tenant'],
-    ['resume', 'resumeTenant', 'lift a suspension'],
+  for (const [usage, id, description] of [
+    ['status [tenant]', 'getTenantStatus', "show a tenant's versions and connectors"],
+    ['suspend <tenant>', 'suspendTenant', 'stop admitting anything for a tenant'],
+    ['resume <tenant>', 'resumeTenant', 'lift a suspension'],
   ] as const) {
-    remote(program, `${name} <tenant>`, description).action(async (tenant: string, options: ConnectionOptions) => {
+    remote(program, usage, description).action(async (named: string | undefined, options: ConnectionOptions) => {
+      const tenant = named ?? (await onlyTenant(options));
       const { statusLines } = await import('./tenant-file.ts');
       report(options, await (await connect(options)).call(id, { params: { tenant } }), statusLines);
     });
   }
 
-  remote(program, 'usage <tenant>', 'show what a tenant has used, by day, and how its limits stand')
+  remote(program, 'usage [tenant]', 'show what a tenant has used, by day, and how its limits stand')
     .option('--days <days>', 'how far back', Number, 30)
-    .action(async (tenant: string, options: ConnectionOptions & { days: number }) => {
+    .action(async (named: string | undefined, options: ConnectionOptions & { days: number }) => {
+      const tenant = named ?? (await onlyTenant(options));
       report(
         options,
         await (await connect(options)).call('getTenantUsage', { params: { tenant }, query: { days: options.days } }),
@@ -89,7 +98,7 @@ export function addAdminCommands(program: Command): void {
     async (name: string, options: ConnectionOptions) => {
       const client = await connectToTenant(options);
       if (process.stdin.isTTY) console.error('Type the value, then press Enter and Ctrl-D.');
-      const value = (await text(process.stdin)).replace(/\r?\n$/, '');
+      const value = (await text(process.stdin)).replace(/(\r?\n|\r)$/, '');
       if (value === '') throw new Error('Standard input was empty. Pipe the value in.');
       report(options, await client.call('setSecret', { params: { name }, body: { value } }), () => [
         `Secret ${name} is set.`,

@@ -4,6 +4,7 @@ import type { Findings } from '#contracts/findings';
 import type { Origins } from '#contracts/policy';
 import type { ApprovalView } from '#contracts/views';
 import { scopeText } from './allowances.ts';
+import { moment } from './output.ts';
 import { type Line, type Span, toned } from './text/line.ts';
 
 function originSpan(origins: Origins, name: string): Span {
@@ -54,7 +55,7 @@ export function outcomeLines({ id, state, votes, calls, allowance }: ApprovalVie
   const lines = [`Approval ${id} is ${state}.`, ...calls.map((call) => `${call.tool}: ${stateText(call.state)}`)];
   if (allowance) {
     const { tool, same, expiresAt } = allowance;
-    return [...lines, `Allowance ${allowance.id} admits ${tool} with ${scopeText(same)} until ${expiresAt}.`];
+    return [...lines, `Allowance ${allowance.id} admits ${tool} with ${scopeText(same)} until ${moment(expiresAt)}.`];
   }
   return similar ? [...lines, 'Similar calls will still ask: a whole quorum must allow them as it votes.'] : lines;
 }

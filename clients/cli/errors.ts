@@ -34,7 +34,7 @@ const LISTS: Record<string, string> = {
   project: 'projects list',
 };
 
-function adviceOn({ code, message }: Problem, { url }: Partial<ConnectionOptions>): string | undefined {
+function adviceOn({ code, message }: Problem, url: string | undefined): string | undefined {
   const hasToken = Boolean(process.env.SLUICE_TOKEN?.trim());
   switch (code) {
     case 'unauthenticated':
@@ -64,37 +64,46 @@ function adviceOn({ code, message }: Problem, { url }: Partial<ConnectionOptions
   }
 }
 
-function errorLines(error: Error, options: Partial<ConnectionOptions>): string[] {
+/** The server names its fields, where a person typed options. */
+function namingOptions(message: string, { options }: Command): string {
+  const flagOf = (word: string): string => options.find((option) => option.attributeName() === word)?.long ?? word;
+  return message.replace(/^\w+( or \w+)?(?= must )/, (fields) => fields.split(' ').map(flagOf).join(' '));
+}
+
+function errorLines(error: Error, command: Command): string[] {
   const { code = '', path = 'That path' } = error as NodeJS.ErrnoException;
+  const { url } = command.opts<Partial<ConnectionOptions>>();
   if (Object.hasOwn(FILE_FAULTS, code)) return [FILE_FAULTS[code]?.(path) as string];
-  const isUnanswered = error.name === 'Unanswered';
-  const advice = error instanceof Problem ? adviceOn(error, options) : undefined;
-  return [
-    ...error.message.split('\n'),
-    ...(advice ? [advice] : []),
-    ...(isUnanswered
-      ? [`Check that the server is running${options.url ? ', and that --url is its address' : ''}.`]
-      : []),
-  ];
+  if (error.name === 'Unanswered') {
+    return [error.message, `Check that the server is running${url ? ', and that --url is its address' : ''}.`];
+  }
+  if (!(error instanceof Problem)) return error.message.split('\n');
+  const advice = adviceOn(error, url);
+  return [...namingOptions(error.message, command).split('\n'), ...(advice ? [advice] : [])];
 }
 
 /** A reader that stops early, as `head` does, is no fault to report. But a stream that was cut short is no success. */
 export async function runCommand(program: Command): Promise<void> {
-  let options: Partial<ConnectionOptions> = {};
-  program.hook('preAction', (_, command) => {
-    options = command.opts();
-  });
-  let closing: Error | undefined;
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code === 'EPIPE') closing = error;
-      else process.exitCode = 1;
-    });
-  }
-  await program.parseAsync().catch((error: Error) => {
-    process.exitCode = error === closing ? PIPE_CLOSED : 1;
-    if (error === closing) return;
-    for (const line of errorLines(error, options))
+  let [command, last] = [program, undefined as Error | undefined];
+  function fail(error: NodeJS.ErrnoException): void {
+    if (error === last) return;
+    last = error;
+    process.exitCode = 1;
+    for (const line of errorLines(error, command))
       console.error(painted([toned('bad', 'sluice: '), line], process.stderr));
+  }
+
+  let closing: Error | undefined;
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') closing = error;
+    else fail(error);
+  });
+  program.hook('preAction', (_, acting) => {
+    command = acting;
+  });
+  await program.parseAsync().catch((error: Error) => {
+    if (error === closing) process.exitCode = PIPE_CLOSED;
+    else fail(error);
   });
 }

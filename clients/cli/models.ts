@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ModelView } from '#contracts/operations/models';
 import { type ConnectionOptions, connectToTenant, remote } from './connection.ts';
-import { report, table } from './output.ts';
+import { moment, report, table } from './output.ts';
 
 const NONE = 'No models. Add one under `models` in the tenant file, then run: sluice apply FILE';
 const HEADINGS = ['MODEL', 'HEALTH', 'WHERE', 'PRICE IN/OUT', 'CONTEXT', 'FALLBACK'];
@@ -17,7 +17,7 @@ export function addModelCommands(program: Command): void {
       report(options, await (await connectToTenant(options)).call('listModels', {}), ({ items }) => [
         ...(items.length > 0 ? table(HEADINGS, items.map(rowOf)) : [NONE]),
         ...items.flatMap(({ name, lastError }) =>
-          lastError ? ['', `${name} last failed at ${lastError.at}: ${lastError.message}`] : [],
+          lastError ? ['', `${name} last failed at ${moment(lastError.at)}: ${lastError.message}`] : [],
         ),
       ]);
     },

@@ -2,7 +2,7 @@
 import { visibleText } from '#contracts/visible-text';
 import { type Line, painted } from './text/line.ts';
 import { type Cell, table } from './text/table.ts';
-import { timeText } from './text/time.ts';
+import { dateText, timeText } from './text/time.ts';
 
 export { type Line, table };
 
@@ -28,6 +28,11 @@ export function report<Value>({ json }: { json?: boolean }, value: Value, descri
 /** For a person at a terminal, and exact for a pipe. */
 export function when(timestamp: string): string {
   return process.stdout.isTTY ? timeText(timestamp) : timestamp;
+}
+
+/** As `when`, to follow "until" or "at" in a sentence. */
+export function moment(timestamp: string): string {
+  return process.stdout.isTTY ? dateText(timestamp) : timestamp;
 }
 
 export function pageLines<Item>(

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Person } from '#contracts/identity';
 import { type ConnectionOptions, connect, connectToTenant, remote } from './connection.ts';
-import { pageLines, report } from './output.ts';
+import { moment, pageLines, report } from './output.ts';
 import { type StandingOptions, standingOf, withStanding } from './standing.ts';
 
 const EXPIRES_IN = ['--expires-in <duration>', 'how long the link works (default: 3d)'] as const;
@@ -9,11 +9,13 @@ const EXPIRES_IN = ['--expires-in <duration>', 'how long the link works (default
 type LinkOptions = ConnectionOptions & { expiresIn?: string };
 
 function linkLines({ person, url, expiresAt }: { person: Person; url: string; expiresAt: string }): string[] {
-  return [`Send this link to ${person.username}. It works once, until ${expiresAt}:`, url];
+  return [`Send this link to ${person.username}. It works once, until ${moment(expiresAt)}:`, url];
 }
 
 function rolesOf({ roles, visit }: Person): string {
-  return visit ? `guest until ${new Date(visit.endsAt).toISOString()}: ${visit.tools.join(', ')}` : roles.join(', ');
+  return visit
+    ? `guest until ${moment(new Date(visit.endsAt).toISOString())}: ${visit.tools.join(', ')}`
+    : roles.join(', ');
 }
 
 export function addPeopleCommands(program: Command): void {

@@ -12,6 +12,7 @@ import { ok } from '../support/api.ts';
 import { scratchFolder } from '../support/backend.ts';
 import { cli, exec } from '../support/process.ts';
 import { useSluice } from '../support/sluice.ts';
+import { startUpstream } from '../support/upstream.ts';
 import { openTerminal } from './pty.ts';
 
 const sluice = useSluice();
@@ -146,6 +147,28 @@ describe('sluice tui', () => {
     await tui.shows(/^before\nsluice: .*Put a new token in SLUICE_TOKEN.*exit 1/s);
   });
 
+  test('sends no approval whose hash is not that of the calls on show, and nor does the command', async () => {
+    const tenant = await sluice.tenant({ rules });
+    const approver = await tenant.person('approver');
+    const { approvalId } = await ok((await tenant.run()).call('shop.refund', { amount: 900 }));
+    const proxy = await startUpstream();
+    proxy.answer = async ({ path }) => {
+      if (!path.startsWith('/v1/')) return { status: 404 };
+      return { raw: (await approver.get(path)).text.replace('"amount":900', '"amount":9') };
+    };
+    const [tui, command] = await Promise.all([
+      openTerminal(`sluice tui --url ${proxy.url}`, { env: as(approver), columns: 120 }),
+      cli(['approve', approvalId, '--url', proxy.url], { env: as(approver) }),
+    ]);
+    await tui.shows('Approvals (1)');
+    await tui.press('2', 'Enter');
+    await tui.shows(/amount: 9 .*a approve/s);
+    await tui.press('a', 'Enter', 'yes', 'Enter');
+    await tui.shows('No vote was sent');
+    expect(command).toMatchObject({ code: 1, stderr: expect.stringContaining('No vote was sent') });
+    expect(proxy.calls.filter(({ path }) => path.endsWith('/approve'))).toEqual([]);
+  });
+
   test('refuses without a terminal', async () => {
     expect(await cli(['tui'])).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining('needs a terminal') });
   });
@@ -218,6 +241,7 @@ describe('the commands', () => {
       run(owner, 'secret', 'list'),
       run(owner, 'apply', 'nowhere.yaml'),
       run({ token: 'stale' }, 'runs'),
+      run(owner, 'runs', '--state', 'asleep'),
       cli(['aprove']),
       exec('sh', ['-c', `(${closed}; echo "exit $?" >&2) | true`], { env: as(operator) }),
     ]);
@@ -226,6 +250,7 @@ describe('the commands', () => {
       expect.stringContaining('Ask an admin for a role'),
       expect.stringContaining('There is no file or folder nowhere.yaml'),
       expect.stringContaining('Put a new token in SLUICE_TOKEN'),
+      expect.stringContaining('--state must be one of RUNNING'),
       expect.stringContaining('Did you mean approve?'),
       'exit 141\n',
     ]);

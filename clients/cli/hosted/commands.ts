@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import type { Client } from '../../sdk/client.ts';
 import { type ConnectionOptions, connectToTenant, inWhicheverTenant, remote } from '../connection.ts';
-import { print, printJson, report } from '../output.ts';
+import { moment, print, printJson, report } from '../output.ts';
 import type { OpeningOptions } from './opening.ts';
 
 const SHOWN_CHARACTERS = 2000;
@@ -14,7 +14,8 @@ async function run(request: string | undefined, options: ConnectionOptions & Ope
     ? inWhicheverTenant(options, open)
     : connectToTenant(options).then(open));
   const { id, token, expiresAt } = opened;
-  if (token) return report(options, opened, () => [`Run ${id} is open until ${expiresAt}. Its agent's token:`, token]);
+  if (token)
+    return report(options, opened, () => [`Run ${id} is open until ${moment(expiresAt)}. Its agent's token:`, token]);
   if (options.detach) return report(options, opened, () => [id]);
   await (await import('./follow.ts')).follow(client, id, { json: options.json, cancels: true });
 }

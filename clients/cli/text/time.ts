@@ -10,11 +10,16 @@ export function durationText(ms: number): string {
   return `${Math.floor(ms / size)} ${unit}`;
 }
 
-/** "5 min ago" or "in 2 h". Beyond a day, the date and time where the reader is. */
-export function timeText(timestamp: string, now = Date.now()): string {
+/** Where the reader is. */
+export function dateText(timestamp: string): string {
   const at = new Date(timestamp);
-  const ahead = at.getTime() - now;
-  if (Math.abs(ahead) < 86_400_000) return ahead > 0 ? `in ${durationText(ahead)}` : `${durationText(-ahead)} ago`;
   const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000);
   return local.toISOString().replace(/T(\d\d:\d\d).*/, ' $1');
+}
+
+/** "5 min ago" or "in 2 h". Beyond a day, the date. */
+export function timeText(timestamp: string): string {
+  const ahead = Date.parse(timestamp) - Date.now();
+  if (Math.abs(ahead) < 86_400_000) return ahead > 0 ? `in ${durationText(ahead)}` : `${durationText(-ahead)} ago`;
+  return dateText(timestamp);
 }

@@ -19,7 +19,7 @@ const KEYS = {
     ['t', "talk to the run's agent"],
   ],
   'An approval': [
-    ['a', 'approve, once you have read to the end'],
+    ['a', 'approve, once read to the end'],
     ['r', 'reject'],
   ],
   'A chat, where letters type': [

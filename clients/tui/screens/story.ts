@@ -83,7 +83,7 @@ function entryLines(entry: TimelineEntry, { run, entries }: Story, isBrief: bool
     case 'planned':
       return note(`plan ${entry.revision}, steps: ${entry.steps}`);
     case 'judged':
-      return note(`${entry.step ?? 'the answer'} is ${entry.verdict}`);
+      return entry.verdict === 'refuted' ? note(`${entry.step ?? 'the answer'} is refuted`) : [];
     case 'cancelled':
       return note(`cancelled by ${entry.actor}; calls in flight: ${entry.inFlight}`);
     case 'sealed': {
