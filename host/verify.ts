@@ -28,7 +28,7 @@ function linesOf(result: Verification): string[] {
   return [
     `Sound: ${events} of the ${size} events in the ledger of ${tenant}.`,
     ...(asked ? askedLines(asked) : []),
-    `Runs: ${counts.runs}. Calls admitted: ${counts.admitted}, denied: ${counts.denied}, parked: ${counts.parked}. Approvals granted: ${counts.granted}.`,
+    `Runs opened: ${counts.runs}. Calls admitted: ${counts.admitted}, denied: ${counts.denied}, parked: ${counts.parked}. Approvals granted: ${counts.granted}.`,
     `Signed by: ${result.key}`,
     '',
     ...(happened ? inWords(happened) : []),

@@ -81,7 +81,7 @@ function newsOf(kept: Watched | undefined, { size, key }: Watched, pinned: strin
   if (!kept) return [`Watching from ${size} events, signed by ${key}${pinned ? '' : ", on the server's word"}.`];
   return [
     ...(key === kept.key ? [] : [`The key was handed over to ${key}.`]),
-    `Consistent: ${size} events, of which ${size - kept.size} are new.`,
+    `Consistent: ${size} events, ${size - kept.size} more than before.`,
   ];
 }
 

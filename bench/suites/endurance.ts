@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { feedLimits } from '#contracts/feed';
 import { packageFile } from '#infra/package-file';
 import { loadOn } from '../contenders/contender.ts';
 import { type Sluice, startSluiceMesh } from '../contenders/sluice.ts';
@@ -14,6 +15,8 @@ import { megabytesOf } from '../usage.ts';
 import { refunds } from '../workload.ts';
 
 const MINUTES = 10;
+/** How many events the timed period has. */
+const STRETCH = 100_000;
 
 /** Times the command that an auditor runs, from its start to its exit. */
 async function timeVerifier({ operator }: Sluice): Promise<Finding[]> {
@@ -43,6 +46,34 @@ async function timeVerifier({ operator }: Sluice): Promise<Finding[]> {
   ];
 }
 
+/** Times what an auditor asks of a long ledger. Each export's cost follows what it holds, not the ledger's length. */
+async function timeExports({ operator }: Sluice): Promise<Finding[]> {
+  const client = operator.with({ tenant: 'bench-0' });
+  const { size } = await client.call('getCheckpoint');
+  const eventAt = async (seq: number): Promise<{ time: string }> =>
+    (await client.call('listEvents', { query: { cursor: `${seq}`, limit: 1 } })).items[0] as { time: string };
+  const middle = Math.floor(size / 2);
+  const [from, to] = [(await eventAt(middle)).time, (await eventAt(middle + Math.min(STRETCH, middle) - 1)).time];
+
+  async function rate(name: string, ask: () => Promise<Response>): Promise<Finding> {
+    const start = performance.now();
+    let lines = 0;
+    for await (const chunk of (await ask()).body as AsyncIterable<Uint8Array>) {
+      for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
+    }
+    return { name, value: (1000 * lines) / (performance.now() - start), unit: ' events/s' };
+  }
+  const [run] = (await client.call('listRuns', { query: { limit: 1 } })).items;
+  const query = { from, to, disclose: true };
+  const batch = { cursor: `${middle}`, limit: feedLimits.maxEvents };
+  return [
+    await rate('Export of a period, with proofs and payloads', () => client.send('exportEvidence', { query })),
+    await rate('The same as CSV', () => client.send('exportCsv', { query })),
+    await rate('Feed, one batch from the middle', () => client.send('readFeed', { query: batch })),
+    await rate('Receipt of the last run', () => client.send('getReceipt', { params: { runId: run?.id as string } })),
+  ];
+}
+
 /** Ten minutes of full load on one tenant, and then what its long ledger costs. */
 export const endurance: Suite = async (arena, pace) => {
   const [worn, fresh] = [await arena.sluice(), await arena.sluice()];
@@ -65,6 +96,7 @@ export const endurance: Suite = async (arena, pace) => {
         atMost: 1.25,
       }),
       ...(await timeVerifier(worn)),
+      ...(await timeExports(worn)),
     ],
   };
 };

@@ -23,7 +23,14 @@ export function referenceTree(lines) {
       ? [...inclusion(index, middle, start), root(end, middle)]
       : [...inclusion(index, end, middle), root(middle, start)];
   }
-  return { root, inclusion };
+  function consistency(from, end = lines.length, start = 0) {
+    if (from === end) return start === 0 ? [] : [root(end, start)];
+    const middle = start + split(end - start);
+    return from <= middle
+      ? [...consistency(from, middle, start), root(end, middle)]
+      : [...consistency(from, end, middle), root(middle, start)];
+  }
+  return { root, inclusion, consistency };
 }
 
 /** RFC 9162, section 2.1.4.2. */

@@ -139,7 +139,7 @@ export class Excerpt implements Body {
       }
     }
     notShown.push('That the ledger was never rolled back or rewritten: that takes a bundle and an older checkpoint.');
-    findings.happened = this.#account.happened;
+    findings.happened = this.#account.happened(story !== undefined);
     return findings;
   }
 

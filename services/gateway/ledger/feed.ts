@@ -25,7 +25,7 @@ async function requireSameHistory({ bus }: Parts, tenant: string, cursor: string
   const restores = { tenant, filter: { type: 'tenant.restored' }, start: 0, end: next, limit: 1, newestFirst: true };
   const [restore] = (await bus.call('evidence.events', restores)).entries;
   const why = restore
-    ? `It was restored from a backup at event ${restore.seq}: to go on from there, use the cursor ${restore.seq}.`
+    ? `It was last restored from a backup at event ${restore.seq}: to go on from there, use the cursor ${restore.seq}.`
     : "The cursor is another tenant's, or the ledger was rolled back or rewritten.";
   throw new Problem('conflict', `The ledger does not have the event that this cursor follows. ${why}`);
 }

@@ -29,7 +29,7 @@ export async function* sweepConfiguration({ bus, db, tenant, beforeMs }: Sweep):
   const catalogs = await db.query<{ seq: number }>(tenant, `select doc->'catalogSeq' as seq from gateway.connectors`);
   const pinned = new Set(catalogs.map(({ seq }) => seq));
 
-  for (const type of ['tenant.applied', 'covenant.changed', 'connector.described']) {
+  for (const type of ['covenant.changed', 'tenant.applied', 'connector.described']) {
     const latest = new Map<string | undefined, number>();
     const query = { tenant, filter: { type, to: timestampOf(beforeMs) }, end: oldest?.seq };
     for await (const page of eventPages(bus, query)) {
@@ -40,5 +40,7 @@ export async function* sweepConfiguration({ bus, db, tenant, beforeMs }: Sweep):
         return replaced === undefined || pinned.has(replaced) ? [] : replaced;
       });
     }
+    // A covenant is shown as the file just before it had it.
+    if (type === 'covenant.changed') for (const seq of latest.values()) pinned.add(seq - 1);
   }
 }

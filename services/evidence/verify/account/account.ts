@@ -23,6 +23,8 @@ export interface RunAccount {
 export interface Happened {
   runs: RunAccount[];
   calls: CallAccount[];
+  /** Whether each run is here from its opening with no gap, and was held to the promises. */
+  wholeRuns: boolean;
   /** How many events at the end of the file there was no room for. */
   untold: number;
 }
@@ -34,8 +36,8 @@ export class Account {
   #characters = 0;
   #untold = 0;
 
-  get happened(): Happened {
-    return { runs: [...this.#runs.values()], calls: this.#calls.all, untold: this.#untold };
+  happened(wholeRuns: boolean): Happened {
+    return { runs: [...this.#runs.values()], calls: this.#calls.all, wholeRuns, untold: this.#untold };
   }
 
   tell(event: EvidenceEvent, content: Content): void {

@@ -33,6 +33,10 @@ function told(what: string, source: Source, text: () => string): string {
   return absence ? `${what}: ${absence}.` : `${what}${source === 'attested' ? ', as attested' : ''}: ${text()}`;
 }
 
+function agentOf(runId: string | undefined): string {
+  return `sluice:agent/${runId}`;
+}
+
 function indented(lines: (string | false | undefined)[]): string[] {
   return lines.flatMap((line) => (line ? `  ${line}` : []));
 }
@@ -81,17 +85,19 @@ function outcomeLines({ outcomes, attempts, denial, admittedAt }: CallAccount): 
   ];
 }
 
+function proposerLine({ agent, owner, runId }: CallAccount): string | undefined {
+  if (agent === undefined) return undefined;
+  const by = agent === agentOf(runId) ? 'the agent' : named(agent);
+  return `Proposed by ${by}${runId ? ` in ${runId}` : ''}${owner === undefined ? '' : `, for ${named(owner)}`}.`;
+}
+
 function callLines(call: CallAccount): string[] {
-  const { time, tool, owner, agent, runId, seq } = call;
+  const { time, tool, seq } = call;
   return [
     `${time}  ${tool === undefined ? 'A call' : named(tool)} (event ${seq})${call.eval ? ', in an eval' : ''}`,
-    ...indented([
-      agent !== undefined &&
-        `Proposed by ${named(agent)}${owner === undefined ? '' : ` for ${named(owner)}`}${runId ? `, in ${runId}` : ''}.`,
-      ...argumentLines(call),
-      ...decisionLines(call),
-      ...outcomeLines(call),
-    ]).map((line) => line.trimEnd()),
+    ...indented([proposerLine(call), ...argumentLines(call), ...decisionLines(call), ...outcomeLines(call)]).map(
+      (line) => line.trimEnd(),
+    ),
   ];
 }
 
@@ -106,17 +112,21 @@ function cancelLines(
     return `${what}, ${states ? `which ended as ${states}` : 'whose outcome is not in this file'}.`;
   };
   return [
-    `Cancelled by ${named(by)} at ${at}. In flight then:${inFlight.length > 0 ? '' : ' nothing.'}`,
+    `Cancelled by ${named(by)} at ${at}. In flight in it then:${inFlight.length > 0 ? '' : ' nothing.'}`,
     ...indented(inFlight.map(ending)),
   ];
 }
 
-function runLines(run: RunAccount, calls: Map<unknown, CallAccount>): string[] {
+function opener({ by, parentId }: NonNullable<RunAccount['opening']>): string {
+  return by === agentOf(parentId) ? "its parent's agent" : named(by);
+}
+
+function runLines(run: RunAccount, calls: Map<unknown, CallAccount>, isWhole: boolean): string[] {
   const { id, opening, continues, messages, cancel, stop, seal } = run;
   return [
     `Run ${id}${opening?.parentId ? `, a ${opening.kind === 'system' ? 'check' : 'child'} of ${opening.parentId}` : ''}`,
     ...indented([
-      opening && `Opened by ${named(opening.by)} for ${named(opening.owner)} at ${opening.at}.`,
+      opening && `Opened for ${named(opening.owner)} by ${opener(opening)} at ${opening.at}.`,
       opening && opening.request !== '' && told('Request', opening.source, () => quoted(opening.request)),
       continues && `It continues ${continues}.`,
       ...messages.map(({ by, at, text, source }) => told(`From ${named(by)} at ${at}`, source, () => quoted(text))),
@@ -124,6 +134,7 @@ function runLines(run: RunAccount, calls: Map<unknown, CallAccount>): string[] {
       stop?.output !== undefined && `Output: ${shortened(stop.output)}`,
       stop?.failure !== undefined && `Failure: ${quoted(stop.failure)}`,
       ...(cancel ? cancelLines(cancel, calls) : []),
+      cancel && isWhole && `Nothing was admitted in it afterwards${seal ? '' : ', as far as this file goes'}.`,
       seal
         ? `Sealed as ${seal.state} at ${seal.at}, after ${seal.events} events.`
         : 'Not sealed in this file, so there may be more to it.',
@@ -132,9 +143,13 @@ function runLines(run: RunAccount, calls: Map<unknown, CallAccount>): string[] {
 }
 
 /** A paragraph for each run, and then for each call in order. */
-export function inWords({ runs, calls, untold }: Happened): string[] {
+export function inWords({ runs, calls, wholeRuns, untold }: Happened): string[] {
   const byEffect = new Map(calls.map((call) => [call.effectId, call]));
   const rest = `The last ${untold} events were checked, and are not told here. Narrow the filter, or export CSV.`;
-  const paragraphs = [...runs.map((run) => runLines(run, byEffect)), ...calls.map(callLines), untold > 0 ? [rest] : []];
+  const paragraphs = [
+    ...runs.map((run) => runLines(run, byEffect, wholeRuns)),
+    ...calls.map(callLines),
+    untold > 0 ? [rest] : [],
+  ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [...lines, ''] : []));
 }
