@@ -41,3 +41,8 @@ export type IssuedToken = Static<typeof IssuedToken>;
 
 export const KeySet = Strict({ keys: Type.Array(AnyObject) });
 export type KeySet = Static<typeof KeySet>;
+
+/** The subject of the agent that a run was given. */
+export function agentOf(runId: string): string {
+  return `${RESERVED_PREFIX}agent/${runId}`;
+}

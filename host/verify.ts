@@ -48,7 +48,9 @@ export async function keyIn(given: string): Promise<string> {
 async function opened(path: string): Promise<{ bytes: AsyncIterable<Uint8Array>; size: number }> {
   if (path === '-') return { bytes: process.stdin, size: 0 };
   const file = await open(path);
-  return { bytes: file.createReadStream({ highWaterMark: 1 << 20 }), size: (await file.stat()).size };
+  const stats = await file.stat();
+  if (stats.isDirectory()) throw new Error(`${path} is a folder. Name a file.`);
+  return { bytes: file.createReadStream({ highWaterMark: 1 << 20 }), size: stats.size };
 }
 
 /** `sluice audit verify`. It talks to nothing. */

@@ -65,7 +65,8 @@ test("the manual's transcripts are what the commands print", async () => {
       await tenant.reapply((file) => Object.assign(file, { retention: { payloads: '1s' } }));
       await expect.poll(async () => (await run.view()).request).toBe('');
     }
-    for (const [, written, printed] of block.matchAll(/^\$ (.*)\n((?:[^$].*\n|\n)*)/gm)) {
+    for (const step of block.split(/^\$ /m).slice(1)) {
+      const [, written, printed] = /(.*)\n([\s\S]*)/.exec(step);
       const command = written
         .replace('2027-03-01', day(-1))
         .replace('2027-04-01', day(2))

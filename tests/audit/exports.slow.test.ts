@@ -25,7 +25,9 @@ describe('a receipt', () => {
   }
 
   test('shows each viewer no more than they may see, and no other run', async () => {
-    const tenant = await sluice.tenant({ rules: [...allowAll, { deny: '*', when: { 'args.to': { eq: 'vip' } } }] });
+    const tenant = await sluice.tenant({
+      rules: [...allowAll, { deny: 'shop.email', when: { 'args.to': { eq: 'vip' } } }],
+    });
     const backend = await tenant.person('backend');
     const checks = [{ kind: 'read', tool: 'shop.order', args: { id: 'checked' } }];
     const opening = { onBehalfOf: 'the-owner', context: { tier: 'hidden' }, checks };

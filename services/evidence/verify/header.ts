@@ -6,13 +6,18 @@ import { fieldsOf, parseAs } from './parse.ts';
 
 export type Header = BundleHeader | ExcerptHeader;
 
+function hintOn(firstLine: string): string {
+  if (firstLine.trim() === '{') return ' The file seems to have been reformatted; each value must keep to one line.';
+  if (firstLine.includes('}\r{')) return ' Its lines end in a carriage return alone. Save it with LF or CRLF.';
+  if (/^("seq",|\{"cursor"|\{"class_uid")/.test(firstLine)) return ' CSV and the feed have no proofs to verify.';
+  return '';
+}
+
 export function parseHeader(text: string): Header {
   const fields = fieldsOf(text);
   if (fields.format === EXCERPT_FORMAT) return parseAs(ExcerptHeader, fields, "an excerpt's header");
   if (fields.format !== BUNDLE_FORMAT) {
-    const hint =
-      text.trim() === '{' ? ' The file seems to have been reformatted; each value must keep to one line.' : '';
-    throw new Fault(`The file does not begin with the header of a Sluice bundle or excerpt.${hint}`);
+    throw new Fault(`The file does not begin with the header of a Sluice bundle or excerpt.${hintOn(text)}`);
   }
   // No signature covers a bundle's header, so it has one spelling, and each of its values is checked.
   const header = parseAs(BundleHeader, fields, "a bundle's header");

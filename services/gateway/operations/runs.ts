@@ -3,7 +3,7 @@ import { canonical } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import type { InputOf } from '#contracts/operations';
 import { invalid, notFound, Problem } from '#contracts/problems';
-import { type IssuedToken, RESERVED_PREFIX } from '#contracts/tokens';
+import { agentOf, type IssuedToken } from '#contracts/tokens';
 import type { RunView } from '#contracts/views';
 import type { Bus } from '#infra/bus/bus';
 import type { Authority } from '../access/authority.ts';
@@ -91,7 +91,7 @@ export function runOperations({ bus, reader, authority, dispatcher }: Needs) {
     if (caller.lease) throw new Problem('forbidden', 'A hosted run gives out no token.');
     const { tenant, subject, grantor = subject, tokenId, connectors } = caller;
     const via = [...(isAgent(caller) ? (caller.via ?? []) : []), tokenId];
-    const sub = `${RESERVED_PREFIX}agent/${run}`;
+    const sub = agentOf(run);
     const claims = { sub, roles: ['agent' as const], tenant, run, grantor, via, connectors };
     const notAfter = isAgent(caller) ? caller.expiresAt : caller.visit?.endsAt;
     return bus.call('identity.sign', { claims, lifetimeMs: limits.defaultRunMs, notAfter });

@@ -1,7 +1,7 @@
 // Which worker has a hosted run. Its job says when it may next be claimed: now, when its lease ends, or when its rest does.
 import { type Awaited, workLimits } from '#contracts/cognition';
 import { canonical } from '#contracts/json';
-import { RESERVED_PREFIX, SYSTEM } from '#contracts/tokens';
+import { agentOf, SYSTEM } from '#contracts/tokens';
 import type { Credential } from '../access/credential.ts';
 import { isRevoked } from '../gate/1-authentication.ts';
 import { briefOf } from '../runs/brief.ts';
@@ -21,7 +21,7 @@ export type Holder = Credential & { tenant: string; runId: string; lease: string
 export function holderOf(state: TenantState, run: RunRow, lease: string): Holder {
   const { id: runId, expiresAt } = run;
   const { grant } = briefOf(state, run).commission as Commission;
-  const subject = `${RESERVED_PREFIX}agent/${runId}`;
+  const subject = agentOf(runId);
   return { ...grant, tokenId: runId, subject, roles: ['agent'], tenant: state.tenant, runId, expiresAt, lease };
 }
 

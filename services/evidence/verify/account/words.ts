@@ -1,6 +1,7 @@
 // An account in plain words. What people, agents and tools wrote is quoted as JSON, so it cannot pass for a line of ours.
 import type { Json } from '#contracts/json';
 import { isObject } from '#contracts/json-text';
+import { agentOf } from '#contracts/tokens';
 import type { Happened, RunAccount } from './account.ts';
 import type { CallAccount } from './calls.ts';
 import type { Source } from './content.ts';
@@ -31,10 +32,6 @@ function named(name: string): string {
 function told(what: string, source: Source, text: () => string): string {
   const absence = ABSENCES[source];
   return absence ? `${what}: ${absence}.` : `${what}${source === 'attested' ? ', as attested' : ''}: ${text()}`;
-}
-
-function agentOf(runId: string | undefined): string {
-  return `sluice:agent/${runId}`;
 }
 
 function indented(lines: (string | false | undefined)[]): string[] {
@@ -87,7 +84,7 @@ function outcomeLines({ outcomes, attempts, denial, admittedAt }: CallAccount): 
 
 function proposerLine({ agent, owner, runId }: CallAccount): string | undefined {
   if (agent === undefined) return undefined;
-  const by = agent === agentOf(runId) ? 'the agent' : named(agent);
+  const by = runId && agent === agentOf(runId) ? 'the agent' : named(agent);
   return `Proposed by ${by}${runId ? ` in ${runId}` : ''}${owner === undefined ? '' : `, for ${named(owner)}`}.`;
 }
 
@@ -118,7 +115,7 @@ function cancelLines(
 }
 
 function opener({ by, parentId }: NonNullable<RunAccount['opening']>): string {
-  return by === agentOf(parentId) ? "its parent's agent" : named(by);
+  return parentId && by === agentOf(parentId) ? "its parent's agent" : named(by);
 }
 
 function runLines(run: RunAccount, calls: Map<unknown, CallAccount>, isWhole: boolean): string[] {
