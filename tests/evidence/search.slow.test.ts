@@ -1,5 +1,6 @@
 import Big from 'big.js';
 import fc from 'fast-check';
+import pg from 'pg';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { payloadHashOf } from '#contracts/events';
 import { FREQUENT_SUBJECT, variedLedger } from '../../bench/varied-ledger.ts';
@@ -110,6 +111,33 @@ describe('a ledger of several blocks and a part of one', () => {
         const exact = times[Math.ceil(share * times.length) - 1];
         expect(Math.abs(total[name][field] - exact)).toBeLessThanOrEqual(0.02 * exact + 0.5);
       }
+    }
+  });
+
+  test('each read is bounded by an index', async () => {
+    const sent = vi.spyOn(pg.Client.prototype, 'query');
+    const filter = { runId: 'long', tool: 'shop.order' };
+    await call('events', { tenant: 'varied', filter, start: 0, limit: 5000, newestFirst: true });
+    await call('figures', { tenant: 'varied', ...period('day') });
+    const texts = new Set(sent.mock.calls.map(([query]) => query.text));
+    sent.mockRestore();
+
+    const plans = [];
+    for (const text of [...texts].filter((text) => /from evidence\.(events|postings|tallies)/.test(text))) {
+      const nulls = [...new Set(text.match(/\$\d/g))].map(() => 'null');
+      const answers = await sluice.platform.server.pool.query(`
+        begin; set local role sluice_evidence; set local enable_sort = ${!text.includes('limit $3')};
+        prepare planned as ${text}; explain (costs off) execute planned(${nulls}); deallocate planned; rollback`);
+      plans.push(...answers[4].rows.map((row) => row['QUERY PLAN']));
+    }
+    for (const scan of [
+      /Backward using events_run_id_seq_idx.*\n.*Index Cond: .*run_id = .*seq >= .*seq < /,
+      /postings_pkey.*\n.*Index Cond: .*term = .*block >= .*block < /,
+      /events_pkey.*\n.*Index Cond: .*seq = wanted.seq/,
+      /events_pkey.*\n.*Index Cond: .*seq >= .*seq < /,
+      /tallies_pkey.*\n.*Index Cond: .*grain = .*start_ms >= .*start_ms < /,
+    ]) {
+      expect(plans.join('\n')).toMatch(scan);
     }
   });
 

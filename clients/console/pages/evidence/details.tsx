@@ -2,6 +2,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { EvidenceEvent } from '#contracts/events';
+import type { Labels } from '#contracts/policy';
+import { LabelBadges } from '../../ui/badge.tsx';
 import { Id } from '../../ui/copy.tsx';
 import { dateTime, number } from '../../ui/format.ts';
 import { Facts } from '../../ui/page.tsx';
@@ -41,6 +43,7 @@ const SEARCHED_BY: Record<string, keyof Filter> = {
   actor: 'person',
   owner: 'person',
   holder: 'person',
+  approvers: 'person',
 };
 const RUNS = ['runId', 'parentId', 'childId', 'earlierId', 'ofRun'];
 
@@ -51,8 +54,18 @@ function nameOf(field: string): string {
 
 function shown(field: string, value: unknown): ReactNode {
   if (field === 'control') return `${value}, ${CONTROLS[Number(value) - 1]}`;
+  if (field === 'covenantVersion') return <Link href={`/covenant/history/${Number(value)}`}>{Number(value)}</Link>;
   if (typeof value === 'number')
     return field === 'payloadAt' ? <Link href={`/evidence/${value}`}>#{number(value)}</Link> : number(value);
+  if (field === 'labels' && (Object(value).tainted || Object(value).private))
+    return (
+      <span className="row">
+        <LabelBadges labels={value as Labels} />
+      </span>
+    );
+  if (field === 'labels' || (Array.isArray(value) && value.length === 0)) return 'None';
+  if (Array.isArray(value) && value.every((item) => typeof item === 'string'))
+    return value.map((item) => <div key={item}>{shown(field, item)}</div>);
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value !== 'string') return <Value value={value} />;
 

@@ -14,11 +14,14 @@ import { Value } from '../../ui/value.tsx';
 import { type Check, checkEvent, type Proven } from './check.ts';
 import { Details } from './details.tsx';
 import styles from './evidence.module.css';
+import { lastSearch } from './filter.ts';
 import { LedgerKey, type Trust, useTrust } from './key.tsx';
 import { ProofCard } from './proof.tsx';
 import { Sentence, VerdictBadges } from './sentence.tsx';
 
-const BACK = { href: '/evidence', label: 'Evidence' };
+function back(): { href: string; label: string } {
+  return { href: `/evidence${lastSearch.get()}`, label: 'Evidence' };
+}
 
 function Standing({ check, standing }: { check: Check; standing: Trust['standing'] }): ReactNode {
   if (!check.sound || standing === 'changed')
@@ -62,7 +65,7 @@ function ProvenEvent({ seq, first }: { seq: number; first: Proven }): ReactNode 
     <>
       <PageHeader
         title={`Event ${number(seq)}`}
-        back={BACK}
+        back={back()}
         badges={
           <>
             <VerdictBadges event={event} />
@@ -120,7 +123,7 @@ export function EventPage({ seq }: { seq: number }): ReactNode {
   const proven = useApi('proveInclusion', { params: { seq } });
   return (
     <>
-      {!proven.data && <PageHeader title="Event" back={BACK} />}
+      {!proven.data && <PageHeader title="Event" back={back()} />}
       <Loaded query={proven} lines={8}>
         {(first) => <ProvenEvent seq={seq} first={first} />}
       </Loaded>

@@ -15,7 +15,7 @@ import { KeyNotice, useTrust } from './key.tsx';
 
 const FORMATS = {
   excerpt: ['An excerpt', 'The events that fit, each with its proof.'],
-  bundle: ['The whole ledger', 'Every event, whatever the filters. Only this shows that nothing is left out.'],
+  bundle: ['The whole ledger', 'Every event, with proof that none is left out.'],
   csv: ['A spreadsheet', 'The events that fit, as CSV. It has no proofs.'],
 };
 type Format = keyof typeof FORMATS;
@@ -59,7 +59,7 @@ export function ExportDialog({ filter, onClose }: { filter: Filter; onClose(): v
   return (
     <Dialog title="Export evidence" onClose={onClose}>
       {isFiltered && format !== 'bundle' && <FilterChips filter={filter} />}
-      <fieldset className="stack tight" aria-label="Format">
+      <fieldset className="stack" aria-label="Format">
         {(Object.keys(FORMATS) as Format[])
           .filter((option) => isFiltered || option !== 'excerpt')
           .map((option) => (

@@ -65,8 +65,8 @@ export function FilterForm({ filter, onSearch }: Props): ReactNode {
           submit(edits);
         }}
       >
-        <Input {...field('person')} {...exact} ref={first} placeholder="Actor, owner or approver" />
-        <Input {...field('subject')} {...exact} placeholder="Whom a call is about" />
+        <Input {...field('person')} {...exact} ref={first} placeholder="A username" />
+        <Input {...field('subject')} {...exact} placeholder="Whom it is about" />
         <Input {...field('tool')} {...exact} placeholder="Its whole name" />
         <Select {...field('verdict')}>
           <option value="">Any</option>

@@ -1,6 +1,7 @@
 // A search lives in the address, under the API's own names, so that it can be shared and gone back to.
 import { useSearchParams } from 'wouter';
 import type { InputOf } from '#contracts/operations';
+import { createStore } from '../../data/store.ts';
 
 export type Filter = Omit<InputOf<'listEvents'>['query'], 'limit' | 'cursor' | 'order'>;
 export type Order = 'newest' | 'oldest';
@@ -17,6 +18,9 @@ export const FILTER_NAMES: Record<keyof Filter, string> = {
   from: 'From',
   to: 'Before',
 };
+
+/** The query of the list that an event's page leads back to. */
+export const lastSearch = createStore('');
 
 function paramsOf(values: Record<string, string | undefined>): URLSearchParams {
   return new URLSearchParams(Object.entries(values).filter((entry): entry is [string, string] => Boolean(entry[1])));

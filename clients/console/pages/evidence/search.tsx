@@ -1,5 +1,5 @@
 import { Download, ScrollText, SearchX } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import type { EvidenceEvent } from '#contracts/events';
 import { usePages } from '../../data/api.ts';
@@ -12,7 +12,7 @@ import { More } from '../../ui/table.tsx';
 import { Segments } from '../../ui/tabs.tsx';
 import styles from './evidence.module.css';
 import { ExportDialog } from './export.tsx';
-import { useSearch } from './filter.ts';
+import { lastSearch, useSearch } from './filter.ts';
 import { FilterChips, FilterForm } from './filter-form.tsx';
 import { Sentence, VerdictBadges } from './sentence.tsx';
 
@@ -40,6 +40,9 @@ function EventsByDay({ events }: { events: EvidenceEvent[] }): ReactNode {
               <span className={styles.badges}>
                 <VerdictBadges event={event} />
               </span>
+              <span className={styles.seq}>
+                {'runId' in event && event.runId && `run ${event.runId.replace('run_', '').slice(0, 6)}…`}
+              </span>
               <span className={styles.seq}>#{number(event.seq)}</span>
             </Link>
           </li>
@@ -57,6 +60,7 @@ export function SearchPage(): ReactNode {
     { query: { ...filter, order, limit: PAGE_EVENTS } },
     { live: true, keep: true },
   );
+  useEffect(() => lastSearch.set(location.search));
   const isFiltered = Object.keys(filter).length > 0;
   useCommands([{ title: 'Export evidence', keys: 'x', icon: Download, run: () => setExporting(true) }]);
 

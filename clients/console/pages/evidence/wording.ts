@@ -7,6 +7,7 @@ type Wordings = { [Kind in EvidenceEvent['type']]?: string | ((event: EventOf<Ki
 export const CONTROLS = ['authentication', 'tenant', 'budget', 'policy', 'approval', 'capability', 'idempotency'];
 
 const OUTCOMES = { SUCCEEDED: 'succeeded', FAILED: 'failed', UNKNOWN: 'ended, and its outcome is unknown' };
+const STEP_ENDINGS = { ...OUTCOMES, DENIED: 'was denied', SKIPPED: 'was skipped', BLOCKED: 'was blocked' };
 const STOPS = {
   finished: 'it has finished',
   failed: 'it failed',
@@ -27,7 +28,7 @@ export const WORDINGS: Wordings = {
     `{tool} was admitted${forOwner(event)}${event.approvers ? ', approved by {approvers}' : event.allowanceId ? ', by an allowance' : underRule(event)}`,
   'effect.denied': (event) =>
     `{tool} was denied${forOwner(event)} by the ${CONTROLS[event.control - 1]} control${underRule(event)}`,
-  'effect.parked': (event) => `{tool} was held for approval${forOwner(event)}${underRule(event)}`,
+  'effect.parked': (event) => `{tool} was held${forOwner(event)}, to be approved${underRule(event)}`,
   'effect.resent': '{tool} was sent again, as attempt {attempt}',
   'effect.settled': ({ state }) => `{tool} ${OUTCOMES[state]}`,
   'effect.resolved': ({ state }) => `{actor} found that {tool} had ${OUTCOMES[state]}`,
@@ -57,7 +58,7 @@ export const WORDINGS: Wordings = {
     `Checks ${verdict === 'unchecked' ? 'could not judge' : verdict} ${step ? 'the step {step}' : 'a run’s answer'}`,
   'plan.accepted': ({ steps }) => `A plan of ${counted(steps, 'step')} was accepted`,
   'plan.step_opened': 'The step {step} began',
-  'plan.step_closed': ({ state }) => `The step {step} ended as ${state.toLowerCase()}`,
+  'plan.step_closed': ({ state }) => `The step {step} ${STEP_ENDINGS[state]}`,
 
   'tenant.applied': '{actor} applied version {version} of the tenant file',
   'tenant.suspended': '{actor} suspended the tenant',

@@ -126,7 +126,7 @@ export function Chart({ empty, note, actions, ...chart }: ChartProps): ReactNode
           {toggle}
         </>
       }
-      flush={isTable}
+      flush={(isTable && busy.length > 0) || undefined}
     >
       {busy.length === 0 && <p className={styles.blank}>{empty}</p>}
       {busy.length > 0 && isTable && <Table label={title} rows={busy} columns={columns} keyOf={(at) => at} />}

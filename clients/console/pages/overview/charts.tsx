@@ -47,7 +47,7 @@ export function Charts({
             of('Asked', 'warn', ({ asked }) => asked),
             of('Denied', 'bad', ({ denied }) => denied),
           ]}
-          note="A call that is asked about is then admitted or denied too"
+          note="An asked call counts again when it is decided"
         />
       </div>
       <Chart

@@ -38,6 +38,6 @@ const TIME_UNITS = [
 /** All the times of one axis are in one unit. */
 export function tickName(tick: number, unit: Unit, step: number): string {
   if (unit !== 'ms' || tick === 0) return compact.format(tick);
-  const [size, name] = TIME_UNITS.find(([candidate]) => 2 * step >= candidate) ?? [1, 'ms'];
+  const [size, name] = TIME_UNITS.find(([candidate]) => step >= candidate) ?? [1, 'ms'];
   return `${tick / size} ${name}`;
 }

@@ -13,7 +13,7 @@ function Total({
   children,
 }: {
   name: string;
-  value: string;
+  value: ReactNode;
   href?: string;
   children: ReactNode;
 }): ReactNode {
@@ -32,6 +32,17 @@ function Total({
   );
 }
 
+/** Models are paid for in millionths. Those digits are all there, but small. */
+function Money({ amount }: { amount: number }): ReactNode {
+  const [whole, fraction = ''] = number(amount).split('.');
+  return (
+    <>
+      {whole}.{fraction.slice(0, 2).padEnd(2, '0')}
+      <small>{fraction.slice(2)}</small>
+    </>
+  );
+}
+
 export function Totals({ overview: { total, from } }: { overview: Overview }): ReactNode {
   const { admitted, denied, asked, approvalWait, latency } = total;
   return (
@@ -45,7 +56,7 @@ export function Totals({ overview: { total, from } }: { overview: Overview }): R
       <Total name="Denied" value={number(denied)} href={searchLink({ verdict: 'denied', from })}>
         {counted(total.rejected, 'rejection')} by people
       </Total>
-      <Total name="Money spent" value={number(total.money)}>
+      <Total name="Money spent" value={<Money amount={total.money} />}>
         {counted(total.tokens, 'token')}
       </Total>
       <Total name="Median latency" value={latency ? written(latency.medianMs, 'ms') : '–'}>
