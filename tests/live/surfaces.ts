@@ -1,0 +1,121 @@
+// Everything that one viewer can get Sluice to say, on every surface. Reads come from the table of operations, so a new
+// one is tried without being named here.
+import pLimit from 'p-limit';
+import { operations } from '#contracts/operations';
+import { requestOf } from '../../clients/sdk/request.ts';
+import { TASKS, wire } from '../mcp/support.ts';
+import { ok } from '../support/api.ts';
+import { eventually, socketOf, streamOf } from './support.ts';
+
+/** The feed never ends, and is followed apart. The other examines the machine, and holds nothing of a tenant's. */
+const APART = ['followChanges', 'checkRuntime'];
+
+/** Every value worth trying for each parameter, as the operator finds them. */
+async function knownTo({ operator, id: tenant }, owners) {
+  const events = (await ok(operator.get('/v1/evidence/events?limit=1000'))).items;
+  const all = (field) => [...new Set(events.flatMap((event) => event[field] ?? []))];
+  const memories = await Promise.all(owners.map((owner) => ok(operator.get(`/v1/memories?owner=${owner}`))));
+  const withPayloads = events.filter(({ payloadHash }) => payloadHash);
+  const runs = all('runId').filter((id) => !events.some(({ runId, tool }) => runId === id && tool === 'push.$send'));
+  return {
+    effectIds: all('effectId'),
+    paramsFor(path) {
+      if (path.endsWith('timeline/:seq'))
+        return withPayloads.filter(({ runId }) => runs.includes(runId)).map(({ runId, seq }) => ({ runId, seq }));
+      if (path.includes(':seq')) return withPayloads.map(({ seq }) => ({ seq }));
+      if (path.includes(':runId')) return runs.map((runId) => ({ runId }));
+      if (path.includes('approvals/:id')) return all('approvalId').map((id) => ({ id }));
+      if (/(effects|calls)\/:id/.test(path)) return all('effectId').map((id) => ({ id }));
+      if (path.includes('memories/:id')) return memories.flatMap(({ items }) => items.map(({ id }) => ({ id })));
+      return [
+        Object.fromEntries([...path.matchAll(/:(\w+)/g)].map(([, name]) => [name, name === 'tenant' ? tenant : 'x'])),
+      ];
+    },
+    queriesFor({ properties = {}, required = [] } = {}) {
+      const least = Object.fromEntries(required.map((name) => [name, name === 'path' ? 'notes.txt' : 1]));
+      if (properties.poll) least.poll = true;
+      if (properties.limit?.maximum >= 1000) least.limit = 1000;
+      const variants = [
+        ...['disclose', 'prompts', 'knowledge'].map((name) => ({ [name]: true })),
+        ...owners.map((owner) => ({ owner })),
+        ...(properties.disclose ? [] : runs.map((runId) => ({ runId }))),
+      ];
+      return [{}, ...variants.filter((variant) => properties[Object.keys(variant)[0]])].map((more) => ({
+        ...least,
+        ...more,
+      }));
+    },
+  };
+}
+
+export async function readsOf(tenant, owners) {
+  const { effectIds, paramsFor, queriesFor } = await knownTo(tenant, owners);
+  const reads = Object.entries(operations)
+    .filter(([id, { method }]) => method === 'GET' && !APART.includes(id))
+    .map(([id, { path, query }]) => [
+      id,
+      paramsFor(path).flatMap((params) => queriesFor(query).map((query) => ({ params, query }))),
+    ]);
+  return { reads, effectIds };
+}
+
+/** An ear for one viewer. `heard` gathers `[surface, text]`. */
+export async function earOf(sluice, { api: { token }, tenant }) {
+  const socket = await socketOf(sluice);
+  await socket.call('authenticate', { token, tenant });
+  const heard = [];
+  const streams = [];
+  /** A refusal may repeat the name that it was asked for. */
+  const refusal = (text, { params, query }) => text.replaceAll(params.runId ?? query.runId, '');
+
+  async function overRest(id, input) {
+    const response = await fetch(...requestOf({ url: sluice.url, token, tenant }, id, input));
+    const text = await response.text();
+    heard.push([`REST ${id}`, response.ok ? text : refusal(text, input)]);
+    return text;
+  }
+
+  async function overSocket(id, input) {
+    const { result, error } = await socket.call(id, input);
+    heard.push([`/ws ${id}`, error ? refusal(JSON.stringify(error), input) : JSON.stringify(result)]);
+    if (result?.subscription && input.query.poll) {
+      await eventually(() => socket.notices('ended').some(({ subscription }) => subscription === result.subscription));
+    }
+  }
+
+  async function follow(id, path, input) {
+    await overSocket(id, input);
+    streams.push(await streamOf(sluice, token, path, tenant && { 'sluice-tenant': tenant }));
+  }
+
+  return {
+    followRun: (runId) =>
+      follow('followRun', `/v1/agent-runs/${runId}/events?text=true`, { params: { runId }, query: { text: true } }),
+
+    async hearAll({ reads, effectIds }, { role }) {
+      await follow('followChanges', '/v1/changes?after=0', { params: {}, query: { after: 0 } });
+      const limit = pLimit(16);
+      const readAll = async ([id, [first, ...rest]]) => {
+        const { stream, download } = operations[id];
+        const surfaces = download || (stream && stream !== 'text/event-stream') ? [overRest] : [overRest, overSocket];
+        const [text] = await Promise.all(surfaces.map((over) => limit(over, id, first)));
+        if (/The role \w+ does not allow/.test(text)) return;
+        // The rest are shared out, since both surfaces are one call of the same operation.
+        await Promise.all(rest.map((input, at) => limit(surfaces[at % surfaces.length], id, input)));
+      };
+      await Promise.all(reads.map(readAll));
+
+      const mcp = wire(sluice, { token }, { capabilities: TASKS });
+      heard.push(['MCP tools/list', (await mcp.request('tools/list')).text]);
+      for (const taskId of role === 'agent' ? effectIds : []) {
+        heard.push(['MCP tasks/get', (await mcp.request('tasks/get', { taskId })).text]);
+      }
+
+      const isWhole = (changes) => role === 'foreigner' || changes.some(({ event }) => event === 'stop.added');
+      await eventually(() => isWhole(socket.changes()) && isWhole(streams.at(-1).changes()));
+      heard.push(['/ws subscriptions', JSON.stringify(socket.notices('event'))]);
+      heard.push(['SSE', JSON.stringify(streams.map(({ events }) => events))]);
+      return heard;
+    },
+  };
+}
