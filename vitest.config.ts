@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { mutate, mutations } from './tests/support/mutations.ts';
+import { mutate, mutations, projectionLeaks } from './tests/support/mutations.ts';
 
 const patience = { testTimeout: 90_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000, interval: 25 } } };
 const slow = 'tests/**/*.slow.test.ts';
@@ -28,6 +28,15 @@ const full = [
   { test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'] } },
   { test: { ...patience, name: 'embedded', include: [storage], provide: { embedded: true } } },
   ...['embedded', 'servers'].flatMap(mutantsOn),
+  {
+    plugins: [mutate(projectionLeaks)],
+    test: {
+      ...patience,
+      name: 'leaky projection',
+      include: ['tests/live/projection.slow.test.ts'],
+      provide: { mutation: 'projection' },
+    },
+  },
 ];
 
 export default defineConfig({

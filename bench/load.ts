@@ -18,6 +18,12 @@ export interface Request {
   isEffect?: boolean;
 }
 
+/** Opens one client's connection. */
+export type Connect = (
+  url: string,
+  tokens: string[],
+) => Promise<{ send(token: string, request: Request): Promise<void>; close(): unknown }>;
+
 export interface Load {
   url: string;
   /** The server's processes, whose CPU time is reported. */
@@ -26,6 +32,8 @@ export interface Load {
   tokens: string[];
   requests: Request[];
   clients: number;
+  /** By default, over HTTP. */
+  connect?: Connect;
 }
 
 export interface Measurement {
@@ -81,23 +89,29 @@ function send(
   });
 }
 
+const overHttp: Connect = async (url) => {
+  const client = new Client(url);
+  return { send: (token, request) => send(client, token, request), close: () => client.close() };
+};
+
 export function quantile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] as number;
 }
 
 /** Each client has one connection, and sends its next call, with a fresh key, when the last is answered. */
-export async function measure({ url, pids, tokens, requests, clients }: Load, seconds: number): Promise<Measurement> {
+export async function measure(load: Load, seconds: number): Promise<Measurement> {
+  const { url, pids, tokens, requests, clients, connect = overHttp } = load;
   const latencies: number[] = [];
   const cpuMsBefore = cpuMsOf(pids);
   const start = performance.now();
   let next = 0;
   await Promise.all(
     Array.from({ length: clients }, async (_, index) => {
-      const client = new Client(url);
       const own = tokens.filter((_token, at) => at % clients === index % tokens.length);
+      const client = await connect(url, own);
       for (let turn = 0, sent = performance.now(); sent < start + seconds * 1000; turn++, sent = performance.now()) {
         const request = requests[next++ % requests.length] as Request;
-        await send(client, own[turn % own.length] as string, request);
+        await client.send(own[turn % own.length] as string, request);
         if (request.isEffect) effectsAnswered.set(url, (effectsAnswered.get(url) ?? 0) + 1);
         latencies.push(performance.now() - sent);
       }

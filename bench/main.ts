@@ -10,6 +10,7 @@ import { agents } from './suites/agents.ts';
 import { baselines, variety } from './suites/baselines.ts';
 import { endurance, idle } from './suites/endurance.ts';
 import { evidence } from './suites/evidence.ts';
+import { live } from './suites/live.ts';
 import { mcp, tools } from './suites/mcp.ts';
 import { recall } from './suites/recall.ts';
 import { alone, cancel, scale } from './suites/scale.ts';
@@ -23,6 +24,7 @@ const suites: Record<string, Suite> = {
   variety,
   mcp,
   tools,
+  live,
   scale,
   cancel,
   idle,

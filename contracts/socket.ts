@@ -15,6 +15,8 @@ export const socketLimits = {
   subscriptions: 100,
   /** With this much unsent, the gateway reads no more calls from the socket, and its subscriptions wait. */
   unsentBytes: 1 * MiB,
+  /** The calls that it had already read may still answer. With this much unsent, it is dropped. */
+  maxUnsentBytes: 128 * MiB,
   /** The answers to one batch, which must be held until the last is ready. */
   batchAnswerBytes: 64 * MiB,
   /** A socket that has not answered one ping by the next is dropped. */

@@ -70,7 +70,7 @@ async function newTenant(sluice, gate) {
         approvers: { roles: ['member', 'approver'] },
       },
       { id: 'closed', ask: 'shop.refund', when: { 'args.open': { eq: false } } },
-      { id: 'never', deny: 'shop.email' },
+      { id: 'never', deny: 'shop.email', when: { 'args.note': { not: { eq: { $from: 'run.context.of' } } } } },
     ],
     file: fileWith(provider),
   });
@@ -79,6 +79,7 @@ async function newTenant(sluice, gate) {
     shop.headers = { 'x-shop': mark('connector') };
   });
   tenant.upstream.answer = ({ args }) => ({
+    status: args.fails ? 400 : 200,
     body: { said: args.of && mark(args.check ? 'checked' : 'result', args.of) },
   });
   return tenant;
@@ -105,6 +106,7 @@ async function peopleOf(sluice, tenant) {
 /** Works an outside run by hand: a call of each fate, a file, a child, and a checked finish. */
 async function workOutside(run, { place, askedOfMembers }, decide) {
   await ok(run.call('shop.order', { of: place, note: mark('argument', place) }));
+  await ok(run.call('shop.order', { of: place, fails: 'yes' }));
   await run.call('shop.email', { note: mark('argument', place) });
   await ok(run.call('files.write', { path: 'notes.txt', content: mark('argument', place) }));
   const child = await run.child({ request: mark('request', `${place}0`) });

@@ -66,7 +66,7 @@ function marksIn(text, places) {
   ];
 }
 
-async function survey() {
+async function survey(only) {
   const [ears, browsers] = [new Map(), new Map()];
   const earFor = async (viewer) => ears.get(viewer) ?? ears.set(viewer, await earOf(sluice, viewer)).get(viewer);
   const { tenant, viewers, places } = await canaryTenant(sluice, seed, {
@@ -82,21 +82,23 @@ async function survey() {
 
   const [leaks, seen] = [new Set(), new Set()];
   await Promise.all(
-    viewers.map(async (viewer) => {
-      const pushed = JSON.stringify(browsers.get(viewer)?.notices ?? []);
-      if (pushed.includes('approvalId')) seen.add('push');
-      if (marksIn(pushed, places).length > 0) leaks.add(`marks: to ${viewer.name}, by push`);
-      for (const [surface, text] of await (await earFor(viewer)).hearAll(reads, viewer)) {
-        const leak = (what) => leaks.add(`${what}: to ${viewer.name}, by ${surface}`);
-        if (viewer.role === 'agent' && WHO_DECIDED.test(text)) leak('who decided');
-        if (endpoints.some((endpoint) => text.includes(endpoint))) leak('endpoint');
-        for (const [kind, place] of marksIn(text, places)) {
-          const allowed = MAY_SEE[kind].split(' ');
-          if (!standingOf(viewer, place, places).some((standing) => allowed.includes(standing))) leak(kind);
-          seen.add(kind).add(surface.split(' ')[0]);
+    viewers
+      .filter(({ name }) => only?.includes(name) ?? true)
+      .map(async (viewer) => {
+        const pushed = JSON.stringify(browsers.get(viewer)?.notices ?? []);
+        if (pushed.includes('approvalId')) seen.add('push');
+        if (marksIn(pushed, places).length > 0) leaks.add(`marks: to ${viewer.name}, by push`);
+        for (const [surface, text] of await (await earFor(viewer)).hearAll(reads, viewer)) {
+          const leak = (what) => leaks.add(`${what}: to ${viewer.name}, by ${surface}`);
+          if (viewer.role === 'agent' && WHO_DECIDED.test(text)) leak('who decided');
+          if (endpoints.some((endpoint) => text.includes(endpoint))) leak('endpoint');
+          for (const [kind, place] of marksIn(text, places)) {
+            const allowed = MAY_SEE[kind].split(' ');
+            if (!standingOf(viewer, place, places).some((standing) => allowed.includes(standing))) leak(kind);
+            seen.add(kind).add(surface.split(' ')[0]);
+          }
         }
-      }
-    }),
+      }),
   );
   return { leaks: [...leaks].sort(), seen: [...seen] };
 }
@@ -110,7 +112,7 @@ test.runIf(!inject('mutation'))(`nobody is sent what they may not see (seed ${se
 });
 
 test.runIf(inject('mutation'))('each rule that is taken out of the projection shows as a leak', async () => {
-  const { leaks } = await survey();
+  const { leaks } = await survey(['agent of run0', 'approver', 'rival', 'ann']);
   for (const leak of [
     /^context: to agent of run0, by REST getRun$/,
     /^result: to approver, by \/ws getEffect$/,

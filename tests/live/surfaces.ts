@@ -15,7 +15,9 @@ async function knownTo({ operator, id: tenant }, owners) {
   const events = (await ok(operator.get('/v1/evidence/events?limit=1000'))).items;
   const all = (field) => [...new Set(events.flatMap((event) => event[field] ?? []))];
   const memories = await Promise.all(owners.map((owner) => ok(operator.get(`/v1/memories?owner=${owner}`))));
-  const withPayloads = events.filter(({ payloadHash }) => payloadHash);
+  // One of each type and tool stands for the rest, since pages and exports give them all by the same code.
+  const kinds = events.filter(({ payloadHash }) => payloadHash).map((event) => [event.type + event.tool, event]);
+  const withPayloads = [...new Map(kinds).values()];
   const runs = all('runId').filter((id) => !events.some(({ runId, tool }) => runId === id && tool === 'push.$send'));
   return {
     effectIds: all('effectId'),
@@ -33,12 +35,12 @@ async function knownTo({ operator, id: tenant }, owners) {
     },
     queriesFor({ properties = {}, required = [] } = {}) {
       const least = Object.fromEntries(required.map((name) => [name, name === 'path' ? 'notes.txt' : 1]));
-      if (properties.poll) least.poll = true;
+      for (const flag of ['poll', 'disclose', 'prompts']) if (properties[flag]) least[flag] = true;
       if (properties.limit?.maximum >= 1000) least.limit = 1000;
       const variants = [
-        ...['disclose', 'prompts', 'knowledge'].map((name) => ({ [name]: true })),
+        { knowledge: true },
         ...owners.map((owner) => ({ owner })),
-        ...(properties.disclose ? [] : runs.map((runId) => ({ runId }))),
+        ...(properties.disclose || properties.type ? [] : runs.map((runId) => ({ runId }))),
       ];
       return [{}, ...variants.filter((variant) => properties[Object.keys(variant)[0]])].map((more) => ({
         ...least,

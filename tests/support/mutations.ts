@@ -60,6 +60,16 @@ export const mutations = {
   ],
 };
 
+/** Rules of the projection. One build has them all taken out, and its property test must find the leak that each makes. */
+export const projectionLeaks = [
+  { find: 'seesContext ? context : undefined', put: 'context' },
+  { find: 'owns(viewer, run) || seesAllResults(viewer)', put: 'reaches(viewer, run)' },
+  { find: 'isAgent(viewer) ? undefined : subject', put: 'subject' },
+  { find: /if \(!reaches\(viewer, run\)\) return undefined;(?=\s+if \(touched)/, put: '' },
+  { find: 'audits(viewer) && { addedBy', put: '{ addedBy' },
+  { find: 'waiting for your decision.', put: `waiting in \${calls[0].runId}.` },
+].map((edit) => ({ file: `${gateway}/projection.ts`, ...edit }));
+
 /** A Vite plugin. It throws if the code no longer has what it would remove, so a mutation cannot go stale unseen. */
 export function mutate(edits) {
   return {

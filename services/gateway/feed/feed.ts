@@ -48,7 +48,7 @@ export class Feed {
           const changes = touched.flatMap((each) => projectChange(viewer, each) ?? []);
           next = end;
           if (changes.length > 0) message = { type: 'changes', changes };
-        } else await watch.next(spokeAt + KEEP_ALIVE_MS - Date.now());
+        } else await watch.next(Math.max(0, spokeAt + KEEP_ALIVE_MS - Date.now()));
 
         if (!lookout.serves(viewer) || (!message && Date.now() - spokeAt < KEEP_ALIVE_MS)) continue;
         yield message || told < next ? framed(next, message ?? { type: 'changes', changes: [] }) : KEEP_ALIVE;

@@ -60,7 +60,8 @@ export class Lookout {
     try {
       while (this.#viewers.size > 0 && !stopping.aborted) {
         const lookedAt = Date.now();
-        const { size, leaving } = await lanes.run(this.#tenant, (state) => this.#look(state));
+        // Urgent, because a tenant that is flooded is when its people most need to see.
+        const { size, leaving } = await lanes.run(this.#tenant, (state) => this.#look(state), { urgent: true });
         this.#dismiss(leaving);
         if (size !== this.size) for (const watch of this.#viewers.values()) watch.stir();
         this.size = size;

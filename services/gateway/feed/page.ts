@@ -52,5 +52,5 @@ export async function readPage(
   const { entries } = await bus.call('evidence.events', { tenant, filter: {}, start, end, limit: PAGE_EVENTS });
   // An eval's runs are never among the real ones.
   const events = entries.map(({ line }): Marks => JSON.parse(line)).filter((event) => !event.eval);
-  return { end, touched: await lanes.run(tenant, (state) => touchedBy(state, events)) };
+  return { end, touched: await lanes.run(tenant, (state) => touchedBy(state, events), { urgent: true }) };
 }

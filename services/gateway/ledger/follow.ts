@@ -54,9 +54,15 @@ class Unsent {
   }
 }
 
-async function* eventsOf({ bus }: Needs, tenant: string, runId: string, start: number): AsyncGenerator<EvidenceEvent> {
+async function* eventsOf(
+  { bus }: Needs,
+  tenant: string,
+  runId: string,
+  start: number,
+  end: number,
+): AsyncGenerator<EvidenceEvent> {
   for (let next = start, more = true; more; ) {
-    const query = { tenant, filter: { runId }, start: next, limit: PAGE_EVENTS };
+    const query = { tenant, filter: { runId }, start: next, end, limit: PAGE_EVENTS };
     const { entries } = await bus.call('evidence.events', query);
     for (const { line } of entries) yield JSON.parse(line);
     next = (entries.at(-1)?.seq ?? next) + 1;
@@ -75,17 +81,17 @@ async function* follow(needs: Needs, viewer: Caller, runId: string, asked: Follo
     const lookedAt = Date.now();
     // Text goes after its effect's admission, which this look is sure to find, and before its outcome.
     const admitted = unsent.effectIds;
-    const run = await needs.lanes.run(tenant, (state) =>
-      state.now < viewer.expiresAt && !isRevoked(state, viewer) ? state.runs.get(runId) : undefined,
-    );
+    // Nothing is given that was committed after the token was last found good.
+    const { run, size } = await needs.lanes.run(tenant, (state) => ({
+      run: state.now < viewer.expiresAt && !isRevoked(state, viewer) ? state.runs.get(runId) : undefined,
+      size: state.head.size,
+    }));
     if (!run) return;
 
-    for await (const event of eventsSeen < run.events ? eventsOf(needs, tenant, runId, next) : []) {
+    for await (const event of eventsSeen < run.events ? eventsOf(needs, tenant, runId, next, size) : []) {
       const text = event.type === 'effect.settled' ? unsent.take(new Set([event.effectId])) : '';
       yield `${text}id: ${event.seq}\nevent: ${event.type}\ndata: ${JSON.stringify(projectEvent(viewer, event))}\n\n`;
       next = event.seq + 1;
-      // The ledger may be ahead of the row.
-      if (event.type === 'run.sealed' && !isSealed(run.state)) return;
     }
     eventsSeen = run.events;
     if (isSealed(run.state)) return;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { WebSocket } from 'ws';
 import { type RpcNotice, socketLimits } from '#contracts/socket';
 
@@ -10,6 +11,8 @@ export class Line {
 
   constructor(socket: WebSocket) {
     this.#socket = socket;
+    // Each call that waits listens to it.
+    setMaxListeners(0, this.closed);
     let answered = true;
     const pings = setInterval(() => {
       if (!answered) return socket.terminate();
@@ -35,7 +38,8 @@ export class Line {
         if (socket.isPaused && socket.bufferedAmount <= socketLimits.unsentBytes) socket.resume();
         resolve();
       });
-      if (socket.bufferedAmount > socketLimits.unsentBytes) socket.pause();
+      if (socket.bufferedAmount > socketLimits.maxUnsentBytes) socket.terminate();
+      else if (socket.bufferedAmount > socketLimits.unsentBytes) socket.pause();
     });
   }
 

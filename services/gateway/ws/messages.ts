@@ -34,46 +34,56 @@ export function errorOf(problem: Problem, code?: number): RpcError {
   return { code: code ?? standard ?? data.status, message: data.detail, data };
 }
 
-function refusal(fault: unknown, code: number | undefined, id: RpcId | undefined): Refusal {
-  if (!(fault instanceof Problem)) throw fault;
-  return { id, error: errorOf(fault, code) };
-}
-
-/** The id of a call that is JSON and was refused, if it can be given back as it was written. */
+/** The id of a call that was refused, if it can be given back as it was written. */
 function idIn(text: string): RpcId | undefined {
   if (!text.trimStart().startsWith('{')) return null;
-  const written = membersOf(text).get('id');
-  if (written === undefined) return undefined;
-  const isSafe = /^(-?\d{1,15}|".{0,200}")$/s.test(written);
-  return isSafe ? JSON.parse(written) : null;
+  try {
+    const written = membersOf(text).get('id');
+    if (written === undefined) return undefined;
+    return /^(-?\d{1,15}|".{0,200}")$/s.test(written) ? JSON.parse(written) : null;
+  } catch {
+    return null;
+  }
 }
 
-/** For text that is known to be JSON. */
-function readCall(text: string): Call | Refusal {
-  let value: unknown;
-  try {
-    value = parseStrictJson(text);
-  } catch (fault) {
-    const isInParams = fault instanceof Problem && (fault.extensions.errors?.[0]?.path[0] ?? 'params') === 'params';
-    return isInParams ? refusal(fault, undefined, idIn(text)) : refusal(fault, INVALID_REQUEST, idIn(text) ?? null);
-  }
-  return callOf(value, text);
+/** A fault in its `params` is the operation's, and for a notification goes unsaid. Any other is the request's. */
+function refusalFor(fault: Problem, text: string): Refusal {
+  const isInParams =
+    (fault.extensions.errors?.[0]?.path[0] ?? 'params') === 'params' && text.trimStart().startsWith('{');
+  if (isInParams) return { id: idIn(text), error: errorOf(fault) };
+  return { id: idIn(text) ?? null, error: errorOf(fault, INVALID_REQUEST) };
 }
 
 function callOf(value: unknown, text: string): Call | Refusal {
   try {
     return Object.assign(parse(Request, value), { bytes: Buffer.byteLength(text) });
   } catch (fault) {
-    return refusal(fault, INVALID_REQUEST, idIn(text) ?? null);
+    return { id: idIn(text) ?? null, error: errorOf(fault as Problem, INVALID_REQUEST) };
   }
 }
 
-function isJson(text: string): boolean {
+function readMember(text: string): Call | Refusal {
   try {
-    JSON.parse(text);
-    return true;
+    return callOf(parseStrictJson(text), text);
+  } catch (fault) {
+    return refusalFor(fault as Problem, text);
+  }
+}
+
+function readBatch(text: string, length: number): (Call | Refusal)[] | Refusal {
+  if (length > 0 && length <= socketLimits.batchCalls) return [...membersOf(text).values()].map(readMember);
+  const fault = new Problem('invalid_request', `A batch holds 1 to ${socketLimits.batchCalls} calls.`);
+  return { id: null, error: errorOf(fault, INVALID_REQUEST) };
+}
+
+/** For a message that strict JSON refused. What is too large or too deep is not parsed again to look for its calls. */
+function readFaulty(text: string, fault: Problem): (Call | Refusal)[] | Refusal {
+  if (fault.code === 'too_large' || fault.message.includes(' nests deeper ')) return refusalFor(fault, text);
+  try {
+    const value: unknown = JSON.parse(text);
+    return Array.isArray(value) ? readBatch(text, value.length) : refusalFor(fault, text);
   } catch {
-    return false;
+    return { id: null, error: errorOf(fault, PARSE_ERROR) };
   }
 }
 
@@ -81,18 +91,8 @@ function isJson(text: string): boolean {
 export function readMessage(text: string): Call | Refusal | (Call | Refusal)[] {
   try {
     const value = parseStrictJson(text);
-    if (!Array.isArray(value)) return callOf(value, text);
+    return Array.isArray(value) ? readBatch(text, value.length) : callOf(value, text);
   } catch (fault) {
-    // What is too large or too deep is not parsed again to find its calls.
-    const { code, message } = fault as Problem;
-    const isHeavy =
-      code === 'too_large' || (text.length > socketLimits.strangerBytes && / nests deeper /.test(message));
-    if (isHeavy) return refusal(fault, INVALID_REQUEST, null);
-    if (!isJson(text)) return refusal(fault, PARSE_ERROR, null);
-    if (!text.trimStart().startsWith('[')) return readCall(text);
+    return readFaulty(text, fault as Problem);
   }
-  const members = [...membersOf(text).values()];
-  if (members.length > 0 && members.length <= socketLimits.batchCalls) return members.map(readCall);
-  const fault = new Problem('invalid_request', `A batch holds 1 to ${socketLimits.batchCalls} calls.`);
-  return refusal(fault, INVALID_REQUEST, null);
 }
