@@ -5,10 +5,19 @@ import { CodeBlock } from './copy.tsx';
 import styles from './markdown.module.css';
 import { Text } from './text.tsx';
 
-/** Past these, it is shown as plain text: the lexer's time and depth grow faster than its input. */
 const MAX_CHARACTERS = 30_000;
-const MAX_MARKS = 2000;
-const DEEP = /^[\s>*+\-.)\d]{200}/m;
+const MAX_LINES = 1000;
+const MAX_MARKS_IN_BLOCK = 500;
+const DEEP = /^[ \t>*+\-.)\d]{100}/m;
+const WIDE = /^(?:[^|\n]*\|){24}/m;
+
+/** Such a text is shown as it is: nesting would exhaust the lexer's stack, and a wide, long table its memory. */
+function isUnwieldy(text: string): boolean {
+  if (text.length > MAX_CHARACTERS) return true;
+  const lines = text.replace(/\r\n?/g, '\n');
+  const isKnotted = lines.split('\n\n').some((block) => block.split(/[*_[<~]/).length > MAX_MARKS_IN_BLOCK);
+  return isKnotted || lines.split('\n').length > MAX_LINES || DEEP.test(lines) || WIDE.test(lines);
+}
 
 /** The address is shown beside the words, which may say anything, and only a web address is a link. */
 function Destination({ href, children }: { href: string; children?: ReactNode }): ReactNode {
@@ -31,7 +40,6 @@ function Destination({ href, children }: { href: string; children?: ReactNode })
 }
 
 function all(tokens: Token[]): ReactNode {
-  // biome-ignore lint/suspicious/noArrayIndexKey: a token has only its place
   return tokens.map((token, at) => <Fragment key={at}>{one(token as MarkedToken)}</Fragment>);
 }
 
@@ -58,15 +66,15 @@ function one(token: MarkedToken): ReactNode {
         <table>
           <thead>
             <tr>
-              {[...token.header.entries()].map(([at, cell]) => (
+              {token.header.map((cell, at) => (
                 <th key={at}>{all(cell.tokens)}</th>
               ))}
             </tr>
           </thead>
           <tbody>
-            {[...token.rows.entries()].map(([line, row]) => (
+            {token.rows.map((row, line) => (
               <tr key={line}>
-                {[...row.entries()].map(([at, cell]) => (
+                {row.map((cell, at) => (
                   <td key={at}>{all(cell.tokens)}</td>
                 ))}
               </tr>
@@ -93,6 +101,7 @@ function one(token: MarkedToken): ReactNode {
     case 'br':
       return <br />;
     case 'link':
+      if (token.href === `mailto:${token.text}`) return <Text>{token.text}</Text>;
       return <Destination href={token.href}>{token.text !== token.href && <Text>{token.text}</Text>}</Destination>;
     case 'image':
       return (
@@ -108,10 +117,9 @@ function one(token: MarkedToken): ReactNode {
 }
 
 export const Markdown = memo(({ children: text }: { children: string }): ReactNode => {
-  const isPlain = text.length > MAX_CHARACTERS || text.split(/[*_[<~]/).length > MAX_MARKS || DEEP.test(text);
   return (
     <div className={styles.markdown}>
-      {isPlain ? (
+      {isUnwieldy(text) ? (
         <p>
           <Text lines fold={MAX_CHARACTERS}>
             {text}
