@@ -58,10 +58,12 @@ function canCancel(viewer: Caller, run: RunRow): boolean {
   return scope !== 'none' && reaches({ ...viewer, scope }, run) && transition(run.state, 'cancel') !== run.state;
 }
 
-function hostingOf({ continuedBy, messageSeqs, heard }: Hosting, brief: Brief | undefined): Partial<RunView> {
-  const { to = {}, continues } = brief?.commission ?? {};
-  const named = 'specialist' in to ? {} : to;
-  return { hosted: true, ...named, continues, continuedBy, unheard: messageSeqs.length - heard || undefined };
+function hostingOf(
+  { agent, workflow, continuedBy, messageSeqs, heard }: Hosting,
+  brief: Brief | undefined,
+): Partial<RunView> {
+  const continues = brief?.commission?.continues;
+  return { hosted: true, agent, workflow, continues, continuedBy, unheard: messageSeqs.length - heard || undefined };
 }
 
 export function projectRun(

@@ -13,6 +13,7 @@ import { Boundary } from './boundary.tsx';
 import { Bar, OtherSections, Rail, type Sheet } from './navigation.tsx';
 import { Palette, Shortcuts } from './palette.tsx';
 import { sectionsFor } from './sections.ts';
+import { StopBanner } from './stop-banner.tsx';
 import { TenantList } from './tenants.tsx';
 import { applyTheme } from './theme.ts';
 
@@ -60,6 +61,7 @@ export function Frame(): ReactNode {
             <a href={signInUrl()}>Sign in again</a> to come back to this page.
           </Notice>
         )}
+        <StopBanner />
         <Boundary key={section?.path}>
           <Suspense fallback={<Skeleton />}>
             {section && <section.Page />}
