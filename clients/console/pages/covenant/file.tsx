@@ -1,25 +1,18 @@
-import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { stringify } from 'yaml';
 import { api } from '../../data/api.ts';
 import { useSession } from '../../data/session.ts';
-import { Button } from '../../ui/button.tsx';
-import { download } from '../../ui/download.ts';
-import { toast } from '../../ui/toast.tsx';
+import { DownloadButton } from '../../ui/download-button.tsx';
 
 /** The whole tenant file as it now stands, for `sluice apply`. It names secrets, and holds none. */
 export function DownloadFile(): ReactNode {
   const { tenant } = useSession();
-  const { mutate, isPending } = useMutation({
-    mutationFn: () => api.call('getTenant', { params: { tenant } }),
-    onSuccess: (file) =>
-      download(`${tenant}.yaml`, new Blob([stringify(file, { lineWidth: 0 })], { type: 'application/yaml' })),
-    onError: ({ message }) => toast(message, 'bad'),
-  });
+  const send = async (): Promise<Response> =>
+    new Response(stringify(await api.call('getTenant', { params: { tenant } }), { lineWidth: 0 }));
   return (
-    <Button icon={Download} busy={isPending} onClick={() => mutate()}>
+    <DownloadButton icon={Download} name={`${tenant}.yaml`} send={send}>
       Download tenant file
-    </Button>
+    </DownloadButton>
   );
 }

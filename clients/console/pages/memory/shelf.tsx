@@ -1,16 +1,14 @@
-import { useMutation } from '@tanstack/react-query';
 import { Brain, Download, Plus, Search, SearchX, Upload } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { MemoryEnvelope } from '#contracts/memory-envelope';
 import { api, usePages } from '../../data/api.ts';
 import { Button } from '../../ui/button.tsx';
-import { download } from '../../ui/download.ts';
+import { DownloadButton } from '../../ui/download-button.tsx';
 import { Checkbox, Input } from '../../ui/form.tsx';
 import { Card } from '../../ui/page.tsx';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { More } from '../../ui/table.tsx';
-import { toast } from '../../ui/toast.tsx';
 import { Forget, Import, type Whose, Write } from './changes.tsx';
 import { Entry } from './entry.tsx';
 import styles from './memory.module.css';
@@ -27,14 +25,6 @@ export function Shelf({ whose, title }: { whose: Whose; title: ReactNode }): Rea
     { query: { ...whose, query, history, newestFirst: true, limit: 50 } },
     { keep: true },
   );
-  const exporting = useMutation({
-    mutationFn: async () =>
-      download(
-        whose.knowledge ? 'knowledge.jsonl' : 'memories.jsonl',
-        await (await api.send('exportMemories', { query: whose })).blob(),
-      ),
-    onError: ({ message }) => toast(message, 'bad'),
-  });
   const dialog = { whose, onClose: () => ask(undefined) };
 
   const actions = (
@@ -42,9 +32,13 @@ export function Shelf({ whose, title }: { whose: Whose; title: ReactNode }): Rea
       <Button icon={Upload} onClick={() => ask({ to: 'import' })}>
         Import
       </Button>
-      <Button icon={Download} busy={exporting.isPending} onClick={() => exporting.mutate()}>
+      <DownloadButton
+        icon={Download}
+        name={whose.knowledge ? 'knowledge.jsonl' : 'memories.jsonl'}
+        send={() => api.send('exportMemories', { query: whose })}
+      >
         Export
-      </Button>
+      </DownloadButton>
       <Button kind="primary" icon={Plus} onClick={() => ask({ to: 'write' })}>
         Add
       </Button>
