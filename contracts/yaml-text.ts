@@ -50,15 +50,20 @@ export function parseYaml(text: string): ParsedYaml {
       }
       faults.push(at(range?.[0] ?? 0, `${source} is not a number that can be kept exactly. Put it in quotes.`));
     },
-    Alias(_key, alias) {
-      if (!alias.resolve(document)) {
-        faults.push(
-          at(alias.range?.[0] ?? 0, `*${alias.source} names no anchor. If it is a pattern, put it in quotes.`),
-        );
-      }
+    Alias(_key, alias, ancestors) {
+      const named = alias.resolve(document);
+      const fault = (message: string): void =>
+        void faults.push(at(alias.range?.[0] ?? 0, `*${alias.source} ${message}`));
+      if (!named) fault('names no anchor. If it is a pattern, put it in quotes.');
+      else if (ancestors.includes(named)) fault('is inside what it names.');
     },
   });
 
   const lineOf = (field: Path): number => lineAt(offsetOf(document, field));
-  return { value: faults.length > 0 ? undefined : document.toJS(), faults, lineOf };
+  try {
+    return { value: faults.length > 0 ? undefined : document.toJS(), faults, lineOf };
+  } catch (error) {
+    // Too many aliases, or a merge of something that is not a map.
+    return { value: undefined, faults: [at(0, (error as Error).message)], lineOf };
+  }
 }

@@ -15,8 +15,8 @@ interface Part {
 const BOUNDS = {
   minimum: 'at least',
   maximum: 'at most',
-  maxLength: 'longest',
-  maxItems: 'most items',
+  maxLength: 'characters, at most',
+  maxItems: 'items, at most',
   format: 'format',
   default: 'default',
 };

@@ -6,7 +6,8 @@ import { expectAccessible } from '../harness.ts';
 
 const button = (page, name) => page.getByRole('button', { name, exact: true });
 const follow = (page, name) => page.getByRole('link', { name, exact: true }).last().click();
-const refundsUpTo = (most) => `rules:\n  - id: small\n    allow: shop.refund\n    when:\n      args.amount: { ${most} }\n`;
+const refundsUpTo = (most) =>
+  `rules:\n  - id: small\n    allow: shop.refund\n    when:\n      args.amount: { ${most} }\n`;
 
 export default ({ sluice, open }) => {
   test('an admin edits the covenant, sees an error on its line, simulates and saves, and the gate obeys', async () => {
@@ -16,9 +17,19 @@ export default ({ sluice, open }) => {
     const page = await open(tenant, '/covenant/edit');
     const editor = page.getByRole('textbox', { name: 'The covenant, in YAML' });
 
+    await editor.fill('rules: &all [*all]');
+    await page.getByText('*all is inside what it names').waitFor();
     await editor.fill(refundsUpTo('atMost: 10'));
-    await page.getByRole('list', { name: 'Problems' }).getByText(/Line 5.*atMost is not a known key/).waitFor();
-    expect(await page.locator('.cm-lintRange-error').allInnerTexts().then((parts) => parts.join(''))).toBe('args.amount: { atMost: 10 }');
+    await page
+      .getByRole('list', { name: 'Problems' })
+      .getByText(/Line 5.*atMost is not a known key/)
+      .waitFor();
+    expect(
+      await page
+        .locator('.cm-lintRange-error')
+        .allInnerTexts()
+        .then((parts) => parts.join('')),
+    ).toBe('args.amount: { atMost: 10 }');
     expect(await button(page, 'Review and save').isDisabled()).toBe(true);
     await expectAccessible(page);
 
@@ -41,10 +52,19 @@ export default ({ sluice, open }) => {
     await expectAccessible(page);
     await button(page, 'Save and enforce').click();
     await page.getByText('Saved, and in force').waitFor();
-    expect((await run.call('shop.refund', { amount: 50 })).body).toMatchObject({ code: 'policy_denied', covenantVersion: 3 });
+    expect((await run.call('shop.refund', { amount: 50 })).body).toMatchObject({
+      code: 'policy_denied',
+      covenantVersion: 3,
+    });
 
-    const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Download tenant file').last().click()]);
-    expect(parse(await readFile(await saved.path(), 'utf8'))).toEqual({ ...tenant.file, covenant: parse(refundsUpTo('lte: 10')) });
+    const [saved] = await Promise.all([
+      page.waitForEvent('download'),
+      button(page, 'Download tenant file').last().click(),
+    ]);
+    expect(parse(await readFile(await saved.path(), 'utf8'))).toEqual({
+      ...tenant.file,
+      covenant: parse(refundsUpTo('lte: 10')),
+    });
     await follow(page, 'History');
     await follow(page, 'Version 2');
     await button(page, 'Restore this version').click();
@@ -53,7 +73,9 @@ export default ({ sluice, open }) => {
 
   test('an admin sets a missing secret, invites an auditor and erases a person; no secret stays in the page', async () => {
     const tenant = await sluice.tenant();
-    await tenant.reapply(({ connectors }) => Object.assign(connectors.shop, { headers: { 'X-Key': '${secret:shop-key}' } }));
+    await tenant.reapply(({ connectors }) =>
+      Object.assign(connectors.shop, { headers: { 'X-Key': '${secret:shop-key}' } }),
+    );
     await ok(tenant.owner.post('/v1/memories', { text: 'I take the 8:10 train' }));
     const page = await open(tenant, '/connectors');
     await follow(page, 'Set secrets');
@@ -64,7 +86,9 @@ export default ({ sluice, open }) => {
     await ok((await tenant.run()).call('shop.refund', {}));
     expect(tenant.upstream.calls[0].headers['x-key']).toBe('a-key-for-the-shop');
     await page.getByRole('cell', { name: new URL(tenant.file.connectors.shop.baseUrl).host }).waitFor();
-    expect(await page.evaluate('document.documentElement.outerHTML + JSON.stringify([localStorage, sessionStorage])')).not.toContain('a-key-for');
+    expect(
+      await page.evaluate('document.documentElement.outerHTML + JSON.stringify([localStorage, sessionStorage])'),
+    ).not.toContain('a-key-for');
     await expectAccessible(page);
 
     await page.goto('/people');
@@ -89,15 +113,28 @@ export default ({ sluice, open }) => {
   test("a member has their memory and the reference, and none of an admin's pages", async () => {
     const tenant = await sluice.tenant();
     const page = await open(tenant, '/memory', { role: 'member' });
-    expect(await page.locator('a[href^="/covenant"], a[href^="/connectors"], a[href^="/people"], a[href^="/memory/"]').count()).toBe(0);
+    expect(
+      await page
+        .locator('a[href^="/covenant"], a[href^="/connectors"], a[href^="/people"], a[href^="/memory/"]')
+        .count(),
+    ).toBe(0);
 
     await button(page, 'Import').click();
-    await page.getByLabel('File').setInputFiles({ name: 'notes.jsonl', mimeType: 'text/plain', buffer: Buffer.from('{"text":"<b>Bo</b> prefers mail"}') });
+    await page
+      .getByLabel('File')
+      .setInputFiles({
+        name: 'notes.jsonl',
+        mimeType: 'text/plain',
+        buffer: Buffer.from('{"text":"<b>Bo</b> prefers mail"}'),
+      });
     await button(page.getByRole('dialog'), 'Import').click();
     await button(page, 'Correct').click();
     await page.getByRole('textbox', { name: 'Text' }).fill('<b>Bo</b> prefers calls');
     await button(page, 'Save correction').click();
-    await page.getByRole('list', { name: 'Memories' }).getByText(/<b>Bo<\/b> prefers calls.*Untrusted/).waitFor();
+    await page
+      .getByRole('list', { name: 'Memories' })
+      .getByText(/<b>Bo<\/b> prefers calls.*Untrusted/)
+      .waitFor();
     await expectAccessible(page);
 
     await follow(page, 'API reference');

@@ -13,9 +13,9 @@ import { isMissing, useSecrets } from './secrets.tsx';
 
 const columns: Column<ConnectorView>[] = [
   { header: 'Connector', width: '18%', cell: ({ name }) => name },
-  { header: 'Kind', width: '16%', cell: kindOf, deskOnly: true },
+  { header: 'Kind', width: '14%', cell: kindOf, deskOnly: true },
   { header: 'Tools', width: '8%', cell: ({ tools }) => number(tools), numeric: true },
-  { header: 'State', width: '22%', cell: (connector) => <Health of={connector} /> },
+  { header: 'State', width: '28%', cell: (connector) => <Health of={connector} /> },
   { header: 'Recent calls', cell: (connector) => <Recent of={connector} /> },
 ];
 

@@ -22,9 +22,13 @@ import { textOf } from './text.ts';
 import { TryCall } from './try-call.tsx';
 import { type Finding, useCheck } from './use-check.ts';
 
+function isError({ severity }: Finding): boolean {
+  return severity === 'error';
+}
+
 function Standing({ findings }: { findings: Finding[] | undefined }): ReactNode {
   if (!findings) return <Badge>Not checked yet</Badge>;
-  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const errors = findings.filter(isError).length;
   if (errors > 0) return <Badge tone="bad">{counted(errors, 'error')}</Badge>;
   if (findings.length > 0) return <Badge tone="warn">{counted(findings.length, 'warning')}</Badge>;
   return (
@@ -40,6 +44,9 @@ export default function Edit({ current }: { current: CovenantVersion }): ReactNo
   const saved = useMemo(() => textOf(current.covenant), [current.covenant]);
   const { text, replaces } = draft ?? { text: saved, replaces: current.version };
   const { findings, sound, failure } = useCheck(text);
+  // The rules in words stay on screen while the text is between two sound states.
+  const [lastSound, setLastSound] = useState(sound);
+  if (sound && sound !== lastSound) setLastSound(sound);
   const [step, setStep] = useState<'review' | 'discard' | 'saved'>();
   const editor = useRef<EditorHandle>(null);
   const isBehind = replaces < current.version;
@@ -121,7 +128,7 @@ export default function Edit({ current }: { current: CovenantVersion }): ReactNo
             )}
           </Card>
           <ErrorNotice error={failure} />
-          {sound && <Terms terms={{ ...current, ...sound }} />}
+          {lastSound && !findings?.some(isError) && <Terms terms={{ ...current, ...lastSound }} />}
         </div>
         <TryCall draft={draft ? { covenant: sound?.covenant } : undefined} />
       </div>

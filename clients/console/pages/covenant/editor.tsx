@@ -31,6 +31,7 @@ const theme = EditorView.theme({
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.65' },
   '.cm-content': { padding: 'var(--space-3) 0', caretColor: 'var(--ink)' },
   '.cm-gutters': { border: 'none', background: 'var(--sunken)', color: 'var(--quiet)' },
+  '.cm-lineNumbers .cm-gutterElement': { paddingRight: 'var(--space-2)' },
   '.cm-line': { padding: '0 var(--space-3)' },
   '.cm-activeLine': { background: 'none' },
   '&.cm-focused .cm-activeLine': { background: 'var(--hover)' },

@@ -21,7 +21,7 @@ import styles from './covenant.module.css';
 import { differenceOf, textOf } from './text.ts';
 
 const DAY_MS = 86_400_000;
-const PERIODS = { 1: 'Day', 7: 'Week', 30: '30 days', 365: 'Year' };
+const PERIODS = { 1: 'Last day', 7: '7 days', 30: '30 days', 365: 'Year' };
 
 function Kind({ kind, changes }: { kind: Simulation['kinds'][number]; changes: Simulation['changes'] }): ReactNode {
   const { tool, was, becomes, rule, count } = kind;
@@ -147,15 +147,15 @@ export function Review({ covenant, before, replaces, hasComments, onSaved, onClo
 
   const findings = (
     <>
-      <h3>What changes in the text</h3>
-      {lines.length > 0 ? <Diff lines={lines} /> : <p className="quiet">Only its layout, which is not kept.</p>}
       <div className="row spread">
-        <h3>What it would have changed, in the last</h3>
+        <h3>What it would have changed</h3>
         <Segments<string> label="Period" options={PERIODS} value={days} onChange={setDays} />
       </div>
       <Loaded query={simulation} lines={2}>
         {(result) => <Outcome simulation={result} />}
       </Loaded>
+      <h3>What changes in the text</h3>
+      {lines.length > 0 ? <Diff lines={lines} /> : <p className="quiet">Only its layout, which is not kept.</p>}
     </>
   );
   if (!maySave)

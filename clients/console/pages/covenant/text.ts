@@ -8,7 +8,8 @@ const DIFF_TIMEOUT_MS = 1000;
 /** A rule takes a line for each key and condition, and a limit takes one line. */
 export function textOf(covenant: Covenant): string {
   if (Object.keys(covenant).length === 0) return '';
-  const document = new Document(covenant, { aliasDuplicateObjects: false });
+  const { preset, rules, limits } = covenant;
+  const document = new Document({ preset, rules, limits }, { aliasDuplicateObjects: false });
   visit(document, (_key, node, ancestors) => {
     if (!isCollection(node)) return;
     const [list, ...keys] = ancestors.flatMap((each) => (isPair(each) && isScalar(each.key) ? [each.key.value] : []));

@@ -11,7 +11,7 @@ export const ROLES: Record<TenantRole, string> = {
   member: 'Starts runs, and sees their own.',
   approver: 'Also approves calls, and sees and cancels every run.',
   auditor: 'Reads runs, rules and evidence, and exports the ledger.',
-  admin: 'Does all of that, and manages the covenant, secrets and people.',
+  admin: 'All of that, and manages rules, secrets and people.',
   guest: 'A member for a time, with only the tools that you name.',
   backend: 'A server of yours, which opens runs on behalf of its users.',
   agent: 'Proposes calls, and can never approve one.',

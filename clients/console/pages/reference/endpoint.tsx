@@ -9,7 +9,6 @@ import { Loaded } from '../../ui/states.tsx';
 import { curlOf } from './curl.ts';
 import { Method } from './method.tsx';
 import type { Endpoint } from './openapi.ts';
-import styles from './reference.module.css';
 
 const PLACES = { path: 'In the path', query: 'In the query', header: 'Headers' };
 const PROBLEM = { $ref: '#/components/schemas/Problem' };
@@ -65,47 +64,41 @@ export function EndpointPage({ endpoint, root }: { endpoint: Endpoint; root: unk
         description={`${summary}.`}
         back={{ href: '/reference', label: 'API reference' }}
       />
-      <div className={styles.split}>
-        <div className="stack">
-          {Object.entries(PLACES).map(([place, title]) => {
-            const parts = parameters.filter((parameter) => parameter.in === place);
-            return (
-              parts.length > 0 && (
-                <Card key={place} title={title}>
-                  <Fields parts={parts} root={root} />
-                </Card>
-              )
-            );
-          })}
-          {requestBody && (
-            <Card title="Body">
-              <Body content={requestBody.content} root={root} />
+      <Card title="Who may call it">
+        <Callers action={endpoint['x-action']} />
+      </Card>
+      <Card title="Example">
+        <CodeBlock what="the command">{curlOf(endpoint, root, isOperator ? tenant : undefined)}</CodeBlock>
+        <p className="quiet small">
+          Fill in any words in capitals. In the SDK, it is <code>{operationId}</code>.
+        </p>
+      </Card>
+      {Object.entries(PLACES).map(([place, title]) => {
+        const parts = parameters.filter((parameter) => parameter.in === place);
+        return (
+          parts.length > 0 && (
+            <Card key={place} title={title}>
+              <Fields parts={parts} root={root} />
             </Card>
-          )}
-          <Card title={`Answer: ${status}`}>
-            {others.map(([code, { description }]) => (
-              <p key={code} className="quiet small">
-                Or {code}, with the same body. {description}
-              </p>
-            ))}
-            <Body content={answer?.content} root={root} />
-          </Card>
-          <Card title="If it is refused">
-            <Fields parts={[{ name: 'An RFC 9457 problem', schema: PROBLEM }]} root={root} />
-          </Card>
-        </div>
-        <div className="stack">
-          <Card title="Example">
-            <CodeBlock what="the command">{curlOf(endpoint, root, isOperator ? tenant : undefined)}</CodeBlock>
-            <p className="quiet small">
-              Fill in the words in capitals. In the SDK, it is <code>{operationId}</code>.
-            </p>
-          </Card>
-          <Card title="Who may call it">
-            <Callers action={endpoint['x-action']} />
-          </Card>
-        </div>
-      </div>
+          )
+        );
+      })}
+      {requestBody && (
+        <Card title="Body">
+          <Body content={requestBody.content} root={root} />
+        </Card>
+      )}
+      <Card title={`Answer: ${status}`}>
+        {others.map(([code, { description }]) => (
+          <p key={code} className="quiet small">
+            Or {code}, with the same body. {description}
+          </p>
+        ))}
+        <Body content={answer?.content} root={root} />
+      </Card>
+      <Card title="If it is refused">
+        <Fields parts={[{ name: 'An RFC 9457 problem', schema: PROBLEM }]} root={root} />
+      </Card>
     </>
   );
 }
