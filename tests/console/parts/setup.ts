@@ -16,10 +16,16 @@ export default ({ sluice, open }) => {
     await ok(run.call('shop.refund', { amount: 50 }));
     const page = await open(tenant, '/covenant/edit');
     const editor = page.getByRole('textbox', { name: 'The covenant, in YAML' });
+    // Not `fill`: typing over a selection makes Chromium itself try an inline style, which the policy stops and reports.
+    async function write(text) {
+      await editor.press('ControlOrMeta+a');
+      await editor.press('Backspace');
+      await page.keyboard.insertText(text);
+    }
 
-    await editor.fill('rules: &all [*all]');
+    await write('rules: &all [*all]');
     await page.getByText('*all is inside what it names').waitFor();
-    await editor.fill(refundsUpTo('atMost: 10'));
+    await write(refundsUpTo('atMost: 10'));
     await page
       .getByRole('list', { name: 'Problems' })
       .getByText(/Line 5.*atMost is not a known key/)
@@ -33,7 +39,7 @@ export default ({ sluice, open }) => {
     expect(await button(page, 'Review and save').isDisabled()).toBe(true);
     await expectAccessible(page);
 
-    await editor.fill(refundsUpTo('lte: 10'));
+    await write(refundsUpTo('lte: 10'));
     // These keys would leave the page, were they taken for a shortcut.
     await editor.pressSequentially('# g r');
     await page.reload();
@@ -78,6 +84,7 @@ export default ({ sluice, open }) => {
     );
     await ok(tenant.owner.post('/v1/memories', { text: 'I take the 8:10 train' }));
     const page = await open(tenant, '/connectors');
+    await expectAccessible(page);
     await follow(page, 'Set secrets');
     await button(page, 'Set').click();
     await page.getByLabel('Value').fill('a-key-for-the-shop');
@@ -107,7 +114,10 @@ export default ({ sluice, open }) => {
     expect(await button(page, 'Erase for good').isDisabled()).toBe(true);
     await page.getByLabel('Type it again').fill('the-owner');
     await button(page, 'Erase for good').click();
-    await page.getByRole('row', { name: /the-owner Erased .* 1 memory/ }).waitFor();
+    await page
+      .getByRole('row')
+      .filter({ hasText: /the-owner.*Erased.* 1 memory/ })
+      .waitFor();
   });
 
   test("a member has their memory and the reference, and none of an admin's pages", async () => {
@@ -120,13 +130,11 @@ export default ({ sluice, open }) => {
     ).toBe(0);
 
     await button(page, 'Import').click();
-    await page
-      .getByLabel('File')
-      .setInputFiles({
-        name: 'notes.jsonl',
-        mimeType: 'text/plain',
-        buffer: Buffer.from('{"text":"<b>Bo</b> prefers mail"}'),
-      });
+    await page.getByLabel('File').setInputFiles({
+      name: 'notes.jsonl',
+      mimeType: 'text/plain',
+      buffer: Buffer.from('{"text":"<b>Bo</b> prefers mail"}'),
+    });
     await button(page.getByRole('dialog'), 'Import').click();
     await button(page, 'Correct').click();
     await page.getByRole('textbox', { name: 'Text' }).fill('<b>Bo</b> prefers calls');
@@ -135,6 +143,10 @@ export default ({ sluice, open }) => {
       .getByRole('list', { name: 'Memories' })
       .getByText(/<b>Bo<\/b> prefers calls.*Untrusted/)
       .waitFor();
+    await expectAccessible(page);
+
+    await follow(page, 'Connections');
+    await page.getByText('No allowance is in force').waitFor();
     await expectAccessible(page);
 
     await follow(page, 'API reference');

@@ -35,7 +35,7 @@ export function StandingFields({ of: person }: { of?: Person }): ReactNode {
     );
   return (
     <>
-      <fieldset>
+      <fieldset className="stack tight">
         <legend className="small">
           <strong>Roles</strong>
         </legend>
@@ -48,7 +48,8 @@ export function StandingFields({ of: person }: { of?: Person }): ReactNode {
             onChange={() => toggle(role)}
             label={
               <>
-                <strong>{role}</strong> <span className="quiet small">{ROLES[role]}</span>
+                <strong>{role}</strong> <br />
+                <span className="quiet small">{ROLES[role]}</span>
               </>
             }
           />
