@@ -39,7 +39,8 @@ export function Resolve({ effect: { id, tool } }: { effect: Pick<EffectView, 'id
             <code>
               <Text>{tool}</Text>
             </code>
-            . It was sent <code>{id}</code> as the key of this call. Nothing is sent again.
+            . The call's id, which an HTTP tool is sent as its Idempotency-Key, is <code>{id}</code>. Nothing is sent
+            again.
           </p>
           <fieldset aria-label="Outcome">
             <Checkbox type="radio" name="state" value="SUCCEEDED" required label="It happened" />
