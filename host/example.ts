@@ -33,7 +33,11 @@ export async function showExample(operator: Client, shop: Shop, data: string): P
   const here = data === DEFAULT_DATA ? '' : ` --data ${shellWord(data)}`;
   print(
     '',
-    'In another terminal, in this folder:',
+    'Decide the waiting refund in the console. The first time, set a password with the "Sign in" link above.',
+    '',
+    `  ${operator.options.url}/approvals/${approvalId}?tenant=${tenant}`,
+    '',
+    'Or in another terminal, in this folder:',
     '',
     '  # Approve the waiting refund, or use "reject"',
     `  ${sluice} approve ${approvalId}${here}`,

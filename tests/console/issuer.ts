@@ -12,12 +12,19 @@ export async function startIssuer(tenant) {
   const refreshTokens = new Set();
 
   async function grant(form) {
-    const challenge = createHash('sha256').update(`${form.get('code_verifier')}`).digest('base64url');
+    const challenge = createHash('sha256')
+      .update(`${form.get('code_verifier')}`)
+      .digest('base64url');
     const isKnown = refreshTokens.delete(form.get('refresh_token')) || challenges.get(form.get('code')) === challenge;
     if (!isKnown || form.get('client_secret') !== 'hush') return [400, { error: 'invalid_grant' }];
     const access_token = await new SignJWT({ groups: ['leads'] })
       .setProtectedHeader({ alg: 'RS256', kid: 'one' })
-      .setIssuer(url).setAudience('sluice').setSubject('outsider').setIssuedAt().setExpirationTime('10m').sign(privateKey);
+      .setIssuer(url)
+      .setAudience('sluice')
+      .setSubject('outsider')
+      .setIssuedAt()
+      .setExpirationTime('10m')
+      .sign(privateKey);
     const refresh_token = randomUUID();
     refreshTokens.add(refresh_token);
     return [200, { access_token, refresh_token, token_type: 'Bearer' }];
@@ -35,7 +42,15 @@ export async function startIssuer(tenant) {
     }
     const form = new URLSearchParams(await text(request));
     const answers = {
-      '/.well-known/openid-configuration': () => [200, { issuer: url, authorization_endpoint: `${url}/authorize`, token_endpoint: `${url}/token`, revocation_endpoint: `${url}/revoke` }],
+      '/.well-known/openid-configuration': () => [
+        200,
+        {
+          issuer: url,
+          authorization_endpoint: `${url}/authorize`,
+          token_endpoint: `${url}/token`,
+          revocation_endpoint: `${url}/revoke`,
+        },
+      ],
       '/keys': async () => [200, { keys: [{ ...(await exportJWK(publicKey)), kid: 'one', alg: 'RS256' }] }],
       '/token': () => grant(form),
       '/revoke': () => [200, refreshTokens.delete(form.get('token'))],

@@ -1,4 +1,4 @@
-// How pages are written and sent. They run no script and load nothing.
+// How pages are written and sent. They run no script and load only the console's font and icon.
 import { createHash } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { visibleText } from '#contracts/visible-text';
@@ -41,6 +41,8 @@ export function contentSecurityPolicy(leadsTo?: string): string {
   return [
     "default-src 'none'",
     `style-src 'sha256-${STYLE_HASH}'`,
+    "font-src 'self'",
+    "img-src 'self'",
     `form-action 'self'${leadsTo ? ` ${sourceOf(leadsTo)}` : ''}`,
     "frame-ancestors 'none'",
     "base-uri 'none'",
@@ -60,10 +62,11 @@ export function documentOf({ title, body }: Page): string {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} · Sluice</title>
+<link rel="icon" href="/icon.svg">
 <style>${{ markup: STYLE }}</style>
 </head>
 <body>
-<header><svg viewBox="0 0 24 24" aria-hidden="true"><path d="M4 3v12M20 3v12M4 7h16M12 7v7M2 20q2.5-3 5 0t5 0 5 0 5 0"/></svg>Sluice</header>
+<header><img src="/icon.svg" alt="">Sluice</header>
 <main>
 <h1>${title}</h1>
 ${body}

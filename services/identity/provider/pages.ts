@@ -1,4 +1,5 @@
 // Every page that the provider shows.
+import { consolePaths } from '#contracts/console';
 import { identityLimits } from '#contracts/identity';
 import { type Html, html, type Page } from './html.ts';
 import { routes } from './routes.ts';
@@ -105,9 +106,12 @@ ${alert(problem)}
 }
 
 export function passwordSetPage({ tenant, username, origin }: Who & { origin: string }): Page {
+  const hints = new URLSearchParams({ tenant: tenant ?? '', login_hint: username });
   return {
     title: 'Your password is set',
-    body: html`<p>Sign in as <strong>${username}</strong>${tenant && ' from your app, or'} from a terminal:</p>
+    body: html`<p>You can now sign in as <strong>${username}</strong>.</p>
+<a class="button" href="${consolePaths.signIn}?${hints.toString()}">Open the console</a>
+<p>Or, from a terminal:</p>
 <pre>sluice login --url ${origin}${tenant && ` --tenant ${tenant}`}</pre>`,
   };
 }

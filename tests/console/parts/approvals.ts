@@ -34,7 +34,8 @@ export default ({ sluice, open }) => {
       'Rule mail',
       'Write to ann@example.com today.',
       'Written by a person',
-    ]) expect(shown).toContain(words);
+    ])
+      expect(shown).toContain(words);
     expect(await panel.locator('img').count()).toBe(0);
     await button(page, 'Show 831 more characters').tap();
     expect(await panel.textContent()).toContain(args.body);
@@ -79,7 +80,9 @@ export default ({ sluice, open }) => {
 
     await page.getByRole('link', { name: 'History' }).click();
     await button(page, 'Rejected').click();
-    await expect.poll(() => page.locator('tbody tr').allTextContents()).toEqual([expect.stringMatching(/amount: 2.*the-approver/)]);
+    await expect
+      .poll(() => page.locator('tbody tr').allTextContents())
+      .toEqual([expect.stringMatching(/amount: 2.*the-approver/)]);
     expect(tenant.upstream.calls.map(({ args }) => args.amount)).toEqual([1, 3, 4]);
   });
 
@@ -90,7 +93,8 @@ export default ({ sluice, open }) => {
       file: { workflows: { pay: { steps } } },
     });
     const page = await open(tenant, '/approvals', { role: 'approver' });
-    const alter = async (route) => route.fulfill({ body: (await (await route.fetch()).text()).replace('"amount":20', '"amount":2') });
+    const alter = async (route) =>
+      route.fulfill({ body: (await (await route.fetch()).text()).replace('"amount":20', '"amount":2') });
     await page.route('/v1/approvals/*', alter);
     await tenant.run({ workflow: 'pay' });
     await page.getByText('Do not trust what is shown here').waitFor();
@@ -108,10 +112,16 @@ export default ({ sluice, open }) => {
     const tenant = await sluice.tenant();
     const page = await open(tenant, '/approvals', { role: 'approver', permissions: ['notifications'] });
     // The browser's own push service is out of reach. No approval is asked for, so nothing is sent to this address.
-    const keys = { p256dh: createECDH('prime256v1').generateKeys('base64url'), auth: randomBytes(16).toString('base64url') };
-    await page.evaluate((subscription) => {
-      PushManager.prototype.subscribe = async () => ({ toJSON: () => subscription });
-    }, { endpoint: 'https://push.example.com/one', expirationTime: null, keys });
+    const keys = {
+      p256dh: createECDH('prime256v1').generateKeys('base64url'),
+      auth: randomBytes(16).toString('base64url'),
+    };
+    await page.evaluate(
+      (subscription) => {
+        PushManager.prototype.subscribe = async () => ({ toJSON: () => subscription });
+      },
+      { endpoint: 'https://push.example.com/one', expirationTime: null, keys },
+    );
     const approver = await tenant.person('approver');
     const subscriptions = async () => (await ok(approver.get('/v1/push/subscriptions'))).items;
 
@@ -120,15 +130,20 @@ export default ({ sluice, open }) => {
     expect(await subscriptions()).toMatchObject([{ service: 'push.example.com' }]);
 
     const [worker] = page.context().serviceWorkers();
-    const opened = await worker.evaluate(async (notice) => {
-      const { promise, resolve } = Promise.withResolvers();
-      self.clients.openWindow = async (url) => resolve(url);
-      // A headless browser has nowhere to show one, so it is tapped as soon as it is made.
-      self.registration.showNotification = async (_title, { data }) =>
-        self.dispatchEvent(Object.assign(new Event('notificationclick'), { notification: { data, close() {} }, waitUntil() {} }));
-      self.dispatchEvent(Object.assign(new PushEvent('push', { data: JSON.stringify(notice) }), { waitUntil() {} }));
-      return [await promise, await caches.keys()];
-    }, { type: 'approval', tenant: tenant.id, approvalId: 'some-id', title: 'Approval needed', body: '' });
+    const opened = await worker.evaluate(
+      async (notice) => {
+        const { promise, resolve } = Promise.withResolvers();
+        self.clients.openWindow = async (url) => resolve(url);
+        // A headless browser has nowhere to show one, so it is tapped as soon as it is made.
+        self.registration.showNotification = async (_title, { data }) =>
+          self.dispatchEvent(
+            Object.assign(new Event('notificationclick'), { notification: { data, close() {} }, waitUntil() {} }),
+          );
+        self.dispatchEvent(Object.assign(new PushEvent('push', { data: JSON.stringify(notice) }), { waitUntil() {} }));
+        return [await promise, await caches.keys()];
+      },
+      { type: 'approval', tenant: tenant.id, approvalId: 'some-id', title: 'Approval needed', body: '' },
+    );
     expect(opened).toEqual([`/approvals/some-id?tenant=${tenant.id}`, []]);
 
     await button(page, 'Stop notifying').click();

@@ -33,7 +33,9 @@ export default ({ sluice, open, newPage }) => {
     const tenant = await sluice.tenant();
     const page = await open(tenant, '/approvals/history?from=link', { role: 'approver' });
     expect(page.url()).toBe(`${sluice.url}/approvals/history?from=link`);
-    expect(await page.evaluate(() => document.cookie + JSON.stringify([localStorage, sessionStorage]))).toBe('[{"sluice-theme":"system"},{}]');
+    expect(await page.evaluate(() => document.cookie + JSON.stringify([localStorage, sessionStorage]))).toBe(
+      '[{"sluice-theme":"system"},{}]',
+    );
     const context = page.context();
     const stranger = await context.request.post('/console/token', { headers: { origin: 'http://127.0.0.1:1' } });
     expect(await stranger.json()).toEqual({ origin: sluice.url });
@@ -49,7 +51,10 @@ export default ({ sluice, open, newPage }) => {
     await other.getByRole('heading', { name: 'You are signed out' }).waitFor();
     await expectAccessible(page);
     expect(await statusOf(sluice, token)).toBe(401);
-    expect(await tenant.events('person.signed_')).toMatchObject([{ client: 'sluice-console' }, { reason: 'signed out' }]);
+    expect(await tenant.events('person.signed_')).toMatchObject([
+      { client: 'sluice-console' },
+      { reason: 'signed out' },
+    ]);
   });
 
   test('someone who is removed is told that their sign-in has ended', async () => {
