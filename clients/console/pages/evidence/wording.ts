@@ -94,6 +94,8 @@ export const WORDINGS: Wordings = {
     reason === 'signed out' ? '{actor} signed out' : '{actor} was signed out, because a token was reused',
   'person.changed': '{actor} gave {holder} the roles {roles}',
   'person.removed': '{actor} removed {holder}',
+  'address.added': '{actor} added an address on {channel} for {holder}',
+  'address.removed': '{actor} removed an address on {channel} for {holder}',
   'client.registered': '{actor} registered the client {name}',
   'client.removed': '{actor} removed the client {client}',
   'connection.opened': '{actor} connected {name}',
