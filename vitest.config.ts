@@ -4,6 +4,7 @@ import { mutate, mutations, projectionLeaks } from './tests/support/mutations.ts
 const patience = { testTimeout: 90_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000, interval: 25 } } };
 const slow = 'tests/**/*.slow.test.ts';
 const storage = 'tests/{host,recovery}/*.slow.test.ts';
+const mocking = 'tests/gateway/controls.test.ts';
 
 function mutantsOn(backend) {
   return Object.entries(mutations).map(([mutation, edits]) => ({
@@ -17,15 +18,23 @@ function mutantsOn(backend) {
   }));
 }
 
+/** Files share their modules, since loading Sluice takes longer than most of them do. One that mocks some cannot. */
+function allBut(...excluded) {
+  const include = ['tests/**/*.test.ts'];
+  const exclude = [...excluded, mocking];
+  return [
+    { test: { ...patience, name: 'sluice', isolate: false, restoreMocks: true, include, exclude } },
+    { test: { ...patience, name: 'watched', include: [mocking] } },
+  ];
+}
+
 // `npm test`: the embedded back end, with only Node.
-const quick = [
-  { test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'], exclude: ['tests/full/**', slow] } },
-];
+const quick = allBut('tests/full/**', slow);
 
 // `npm run test:full`: every file on real Postgres and NATS, the slow ones about storage embedded too, and on both,
 // each promise's test with its protection removed.
 const full = [
-  { test: { ...patience, name: 'sluice', include: ['tests/**/*.test.ts'] } },
+  ...allBut(),
   { test: { ...patience, name: 'embedded', include: [storage], provide: { embedded: true } } },
   ...['embedded', 'servers'].flatMap(mutantsOn),
   {

@@ -82,8 +82,9 @@ test('every part of a definition is pinned, and annotations, order and spelling 
     description: 'Does a thing.',
     name: 'hinted',
   };
+  const described = await tenant.events('connector.described');
   await relist([hinted, ...names.slice(0, 3).map((name) => tool(name))]);
-  expect(await tenant.events('connector.described')).toHaveLength(6);
+  expect(await tenant.events('connector.described')).toEqual(described);
 
   await relist([
     tool('title', { title: 'New' }),
