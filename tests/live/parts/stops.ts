@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_STOPS } from '#contracts/stops';
+import { Story } from '../../../services/evidence/verify/story/story.ts';
 import { ok } from '../../support/api.ts';
 import { eventually } from '../support.ts';
 
@@ -67,6 +68,11 @@ export function stopTests(sluice) {
       await ok(tenant.vote(approver, unwanted.approvalId, 'reject'));
       await ok(lift(tenant.operator, added));
       expect((await ok(tenant.vote(approver, kept.approvalId))).calls).toMatchObject([{ state: 'SUCCEEDED' }]);
+
+      // The verifier would have objected, had the call been admitted under the stop.
+      const story = new Story('ledger');
+      const unlifted = (await tenant.events()).filter(({ type }) => type !== 'stop.lifted');
+      expect(() => unlifted.map((event) => story.tell(event))).toThrow(`while the stop ${added.id} covers shop.refund`);
     });
 
     test("of an account covers its runs' children, and nobody else", async () => {
