@@ -30,7 +30,7 @@ export default ({ sluice, open }) => {
       '"eve@example.net" Untrusted',
       '<img src=x onerror=alert(1)>\\u{202e}gnp.exe\\u{1b}[2J',
       'Show 831 more characters',
-      'https://example.net/claimUntrusted',
+      'example.net/claimUntrusted',
       'Rule mail',
       'Write to ann@example.com today.',
       'Written by a person',

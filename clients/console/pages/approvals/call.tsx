@@ -3,7 +3,7 @@ import { Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Found } from '#contracts/findings';
 import type { ApprovalView } from '#contracts/views';
-import { Arguments, OriginBadge } from '../../ui/arguments.tsx';
+import { Arguments, OriginBadge, weakestOf } from '../../ui/arguments.tsx';
 import { Badge, StateBadge } from '../../ui/badge.tsx';
 import { Gradual } from '../../ui/gradual.tsx';
 import { Text } from '../../ui/text.tsx';
@@ -80,6 +80,9 @@ export function CallPart({
         </div>
       </div>
       {salt ? <Arguments args={args} origins={origins} /> : <p className="quiet">Its arguments have been erased.</p>}
+      {Object.keys(args).length > 0 && weakestOf(origins) === 'untrusted' && (
+        <p className="quiet small">An untrusted value is one that the agent chose, or read somewhere.</p>
+      )}
       <FoundList title="Addresses found in it" found={addresses} />
       {found.readers?.some(({ entitled }) => entitled === false) && (
         <FoundList

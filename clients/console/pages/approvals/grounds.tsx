@@ -61,11 +61,12 @@ export function Rules({ approval: { requirements, tally } }: { approval: Approva
             <Text lines>{requirement.reason}</Text>
           </p>
           <p className="quiet small">
-            Rule{' '}
-            <code>
-              <Text>{requirement.rule}</Text>
-            </code>
-            . {quorumOf(requirement, tally[index])}
+            {!requirement.reason.includes(requirement.rule) && (
+              <>
+                Rule <Text>{requirement.rule}</Text>.{' '}
+              </>
+            )}
+            {quorumOf(requirement, tally[index])}
           </p>
         </div>
       ))}

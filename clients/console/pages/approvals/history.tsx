@@ -9,11 +9,20 @@ import { type Column, More, Table } from '../../ui/table.tsx';
 import { Segments } from '../../ui/tabs.tsx';
 import { Text } from '../../ui/text.tsx';
 import { Time } from '../../ui/time.tsx';
+import { Gist, titleOf } from './gist.tsx';
 
 const FILTERS = { all: 'All', APPROVED: 'Approved', REJECTED: 'Rejected', LAPSED: 'Lapsed' };
 
 const columns: Column<ApprovalView>[] = [
-  { header: 'Call', cell: ({ summary }) => <Text clip={140}>{summary}</Text> },
+  {
+    header: 'Call',
+    cell: (approval) => (
+      <>
+        <Text>{titleOf(approval)}</Text>
+        <Gist approval={approval} />
+      </>
+    ),
+  },
   { header: 'State', cell: ({ state }) => <StateBadge state={state} />, width: '8rem' },
   {
     header: 'Votes',

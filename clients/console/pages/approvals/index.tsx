@@ -25,14 +25,14 @@ function Detail({ id, nextId }: { id: string; nextId?: string }): ReactNode {
     <Loaded query={query} lines={9}>
       {(approval) => (
         <>
+          <ApprovalPanel approval={approval} />
           {!approval.canApprove && nextId && (
-            <div className="phone-only stack">
-              <LinkButton href={`/approvals/${nextId}`} icon={ArrowRight}>
+            <div className={`${styles.next} phone-only stack`}>
+              <LinkButton href={`/approvals/${nextId}`} icon={ArrowRight} kind="primary">
                 Next approval
               </LinkButton>
             </div>
           )}
-          <ApprovalPanel approval={approval} />
         </>
       )}
     </Loaded>

@@ -22,7 +22,7 @@ export function ApprovalPanel({ approval }: { approval: ApprovalView }): ReactNo
       <div className={styles.part} data-strip>
         <div className="row spread small">
           <span className="quiet">
-            {calls.length > 1 ? `${calls.length} calls, approved together. ` : ''}Asked <Time at={requestedAt} />
+            {calls.length > 1 ? `${calls.length} calls. ` : ''}Asked <Time at={requestedAt} />
           </span>
           <Standing approval={approval} />
         </div>
@@ -58,9 +58,7 @@ export function ApprovalPanel({ approval }: { approval: ApprovalView }): ReactNo
       {isSound && (
         <div className={styles.part} data-strip>
           <div className="row quiet small">
-            <span>
-              This browser checked that the hash covers exactly {calls.length > 1 ? 'these calls' : 'this call'}.
-            </span>
+            <span>Hash checked in this browser</span>
             <Id what="hash">{approval.approvedSetHash}</Id>
           </div>
         </div>

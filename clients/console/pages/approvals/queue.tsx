@@ -1,21 +1,16 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { ApprovalView } from '#contracts/views';
 import { useApi } from '../../data/api.ts';
 import { Button } from '../../ui/button.tsx';
 import { useCommands } from '../../ui/commands.ts';
 import { Text } from '../../ui/text.tsx';
 import styles from './approvals.module.css';
+import { Gist, titleOf } from './gist.tsx';
 import { Standing } from './standing.tsx';
 import type { Steady } from './steady.ts';
 
-/** The server's summary begins with the tool's name, which the line above it already has. */
-function gistOf({ summary, calls }: ApprovalView): string {
-  return calls.length > 1 ? summary.replace(/^\d+ calls: /, '') : summary.replace(/^\S+( with |$)/, '');
-}
-
 function Entry({ approval, isGone, isCurrent }: Steady['entries'][number] & { isCurrent: boolean }): ReactNode {
-  const { id, calls, owner } = approval;
+  const { id, owner } = approval;
   const { data: latest } = useApi('getApproval', { params: { id } }, { enabled: isGone });
   return (
     <Link
@@ -25,12 +20,10 @@ function Entry({ approval, isGone, isCurrent }: Steady['entries'][number] & { is
       data-gone={isGone || undefined}
     >
       <span className={styles.entryHead}>
-        <Text>{calls.length > 1 ? `${calls.length} calls` : `${calls[0]?.tool}`}</Text>
+        <Text>{titleOf(approval)}</Text>
         <Standing approval={(isGone && latest) || approval} />
       </span>
-      <span>
-        <Text clip={110}>{gistOf(approval)}</Text>
-      </span>
+      <Gist approval={approval} />
       <span className="quiet small">
         For <Text>{owner}</Text>
         {!isGone && !approval.canApprove && ' · waiting for others'}
