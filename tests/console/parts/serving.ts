@@ -45,7 +45,6 @@ export default ({ sluice, open }) => {
         files.map((url) => fetch(url, { method: 'HEAD', headers: { 'accept-encoding': 'gzip' } })),
       );
       const bytes = heads.reduce((sum, { headers }) => sum + Number(headers.get('content-length')), 0);
-      console.log(path, bytes);
       expect(bytes).toBeGreaterThan(50_000);
       expect(bytes).toBeLessThan(250_000);
     }

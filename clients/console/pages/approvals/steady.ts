@@ -9,7 +9,10 @@ export interface Steady {
 }
 
 function urgentFirst(a: ApprovalView, b: ApprovalView): number {
-  return Number(b.canApprove) - Number(a.canApprove) || a.expiresAt.localeCompare(b.expiresAt);
+  return (
+    Number(b.canApprove) - Number(a.canApprove) ||
+    (a.expiresAt + a.requestedAt).localeCompare(b.expiresAt + b.requestedAt)
+  );
 }
 
 /** A list in which nothing moves under a thumb: what arrives goes at the end, and what is decided keeps its place. */
