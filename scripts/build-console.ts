@@ -1,6 +1,6 @@
 // Builds the console into clients/console/dist, unless nothing that it is made from has changed.
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 
@@ -53,6 +53,7 @@ export async function buildConsole(): Promise<void> {
     build: {
       // The policy allows no data: address.
       assetsInlineLimit: 0,
+      license: { fileName: 'licenses.md' },
       reportCompressedSize: false,
       rolldownOptions: {
         // The sign-in pages use the same fonts, so those have fixed names.
@@ -65,6 +66,7 @@ export async function buildConsole(): Promise<void> {
     },
   });
 
+  copyFileSync('node_modules/@fontsource/ibm-plex-mono/LICENSE', `${OUT}/fonts/LICENSE`);
   for (const path of filesIn(OUT).filter((name) => /\.(html|js|css|svg|webmanifest)$/.test(name))) {
     const bytes = readFileSync(path);
     writeFileSync(`${path}.gz`, gzipSync(bytes, { level: 9 }));
