@@ -4,6 +4,8 @@ import { expect, inject, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { packageFile } from '#infra/package-file';
 import { program } from '../../scripts/programs.ts';
+import { runHosted } from '../cognition/support.ts';
+import { withModel } from '../models/support.ts';
 import { apiOf, ok } from '../support/api.ts';
 import { cli } from '../support/process.ts';
 import { useSluice } from '../support/sluice.ts';
@@ -135,6 +137,51 @@ test('a simulation finds no change in the covenant that ruled, and each one in a
     saved('tenant.yaml', stringify(withCovenant(tenant, { rules: tighter }))),
   );
   expect(stdout).toMatch(/^3 of 6 calls would go otherwise.*2 +shop\.refund +allow +ask +small/s);
+});
+
+const simulated = (tenant, covenant = tenant.file.covenant) =>
+  ok(tenant.operator.post('/v1/policy/simulations', { covenant }));
+
+test('a simulation counts what models really cost, embeddings too, and warns of a misspelt tool', async () => {
+  const { provider, tenant, run, generate } = await withModel(sluice, 'Fine.', {
+    limits: [{ id: 'tokens', sum: 'tokens', max: 5000 }],
+    file: { mask: { builtIn: ['email'] }, memory: { embedder: 'main' } },
+  });
+  const ask = () => generate({ prompt: 'Hi ada@example.com', maxOutputTokens: 3000 });
+  for (let turn = 0; turn < 3; turn++) expect((await ask()).state).toBe('SUCCEEDED');
+  provider.script = { usage: { input: 3000 } };
+  await ok(run.call('memory.remember', { text: 'Ada likes tea' }));
+  expect((await ask()).code).toBe('limit_exceeded');
+  expect(await simulated(tenant)).toMatchObject({ replayed: 5, changes: [], warnings: [] });
+  expect((await simulated(tenant, { rules: [{ allow: '*' }, { deny: 'shop.refnud' }] })).warnings).toEqual([
+    expect.stringContaining('names shop.refnud'),
+  ]);
+});
+
+test("a simulation finds no change in a workflow's approvals, nor after a read that broke off", async () => {
+  const steps = [
+    { id: 'manager', approve: 'Go on?' },
+    ...[1, 2].map((amount) => ({ id: `refund${amount}`, ...refund(amount), after: ['manager'] })),
+  ];
+  const tenant = await sluice.tenant({
+    tools: { slow: { method: 'GET', path: '/slow', access: 'read', timeout: '1s' } },
+    rules: [{ allow: 'shop.*' }, { ask: 'shop.refund' }],
+    limits: [{ tool: 'shop.slow', max: 1 }],
+    file: { workflows: { refunds: { steps } } },
+  });
+  const ended = runHosted(tenant, { workflow: 'refunds', agent: undefined, request: undefined });
+  const pending = async () => (await ok(tenant.operator.get('/v1/approvals?state=PENDING'))).items;
+  for (let approval = 0; approval < 2; approval++) {
+    await expect.poll(pending, { timeout: 20_000 }).toHaveLength(1);
+    await ok(tenant.vote(tenant.operator, (await pending())[0].id));
+  }
+  await ended;
+
+  tenant.upstream.answer = () => new Promise(() => {});
+  const run = await tenant.run();
+  expect((await ok(run.call('shop.slow'))).state).toBe('FAILED');
+  expect((await run.call('shop.slow')).status).toBe(429);
+  expect(await simulated(tenant)).toMatchObject({ replayed: 4, changes: [] });
 });
 
 const MODULE = `package operator

@@ -56,7 +56,7 @@ function about({ id: effectId, runId, tool, subject }: EffectRow): {
 }
 
 /** A read that timed out is FAILED, but may still have cost what it costs. */
-function fateOf({ state, error }: Outcome): Fate {
+export function fateOf({ state, error }: Pick<Outcome, 'state' | 'error'>): Fate {
   if (state !== 'FAILED') return 'made';
   return error?.code === 'not_sent' ? 'unsent' : error?.code === 'upstream_refused' ? 'refused' : 'made';
 }

@@ -1,20 +1,23 @@
 // Rules on past calls again, under the configuration of a draft. Each is judged by what policy was told at the time.
 import pLimit from 'p-limit';
 import { canonical } from '#contracts/json';
+import { APPROVAL_TOOL } from '#contracts/plan';
 import type { Labels, Verdict } from '#contracts/policy';
 import { Problem } from '#contracts/problems';
+import { fateOf } from '../effects/settle.ts';
 import { budget } from '../gate/3-budget.ts';
 import { type Charge, chargeOf, reserve, settleHolds, type Unmeasurable } from '../gate/meters.ts';
 import { toolFactsOf, ungathered } from '../gate/needs.ts';
 import type { Outside } from '../gate/pass.ts';
 import type { Restrictions } from '../gate/restrictions.ts';
+import { systemRestrictions } from '../gate/system-restrictions.ts';
 import { findBrief } from '../runs/brief.ts';
 import type { Draft } from '../state/draft.ts';
-import type { Hold } from '../state/rows.ts';
+import type { Hold, RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 import { findTool } from '../tenants/catalog.ts';
 import { covenantOf } from '../tenants/configuration.ts';
-import type { Happening, PastCall } from './history.ts';
+import type { Happening, PastCall, Sequel } from './history.ts';
 
 /** Few enough that the tenants whose calls are real do not wait behind them. */
 const QUESTIONS_AT_ONCE = 32;
@@ -25,6 +28,11 @@ export type Ruling = Pick<Verdict, 'verdict' | 'rule' | 'reason'>;
 interface Retrial {
   charges: (Charge | Unmeasurable)[];
   ask(): Promise<Ruling>;
+}
+
+/** Not an eval's call, a plan's approval step or a job of Sluice's own. Those only spend what the others have left. */
+function isReported({ eval: isEval, kind, lineage }: RunRow, { event }: PastCall): boolean {
+  return !isEval && event.tool !== APPROVAL_TOOL && !(kind === 'system' && lineage.length === 1);
 }
 
 export class Replay {
@@ -42,32 +50,30 @@ export class Replay {
     draft.resetMeters();
   }
 
-  /** Each call with its new ruling, or with none if too little of it was kept. Sluice's own calls are left out. */
+  /** Each call with its new ruling, or with none if too little of it was kept. */
   async *rule(happenings: Happening[]): AsyncGenerator<[PastCall, Ruling | undefined]> {
-    const retrials = await this.#draft.keep((state) => {
+    const { runs, retrials } = await this.#draft.keep((state) => {
       const runs = state.runs.getAll(happenings.map(({ event }) => event.runId));
       for (const { seq } of state.runs.getAll(runs.flatMap(({ lineage }) => lineage))) state.payloads.want(`${seq}`);
-      return happenings.map((happening, at) => {
-        if (!happening.was || runs[at]?.kind === 'system') return 'not asked';
-        return this.#retrialOf(state, happening);
-      });
+      return { runs, retrials: happenings.map((happening) => happening.was && this.#retrialOf(state, happening)) };
     });
-    const verdicts = await pLimit(QUESTIONS_AT_ONCE).map(retrials, (retrial) =>
-      typeof retrial === 'object' ? retrial.ask() : undefined,
-    );
+    const verdicts = await pLimit(QUESTIONS_AT_ONCE).map(retrials, (retrial) => retrial?.ask());
 
     for (const [at, happening] of happenings.entries()) {
       const [retrial, verdict] = [retrials[at], verdicts[at]];
       this.#draft.now = Date.parse(happening.event.time);
-      if (!happening.was) await this.#draft.keep((state) => this.#follow(state, happening.event));
-      else if (retrial === undefined) yield [happening, undefined];
-      else if (typeof retrial === 'object' && verdict) {
-        yield [happening, await this.#draft.keep((state) => this.#meter(state, happening, retrial, verdict))];
+      if (!happening.was) {
+        await this.#draft.keep((state) => this.#follow(state, happening));
+        continue;
       }
+      const ruling =
+        retrial && verdict && (await this.#draft.keep((state) => this.#meter(state, happening, retrial, verdict)));
+      if (isReported(runs[at] as RunRow, happening)) yield [happening, ruling];
     }
   }
 
-  #retrialOf(state: TenantState, { event, recorded }: PastCall): Retrial | undefined {
+  #retrialOf(state: TenantState, past: PastCall): Retrial | undefined {
+    const { event, recorded, was } = past;
     const run = state.runs.get(event.runId);
     const briefs = state.runs.getAll(run.lineage).map((member) => findBrief(state, member));
     if (!recorded?.told || !briefs.every((brief) => brief !== undefined)) return undefined;
@@ -76,9 +82,17 @@ export class Replay {
     if (!tool) return { charges: [], ask: async () => ({ verdict: 'deny', reason }) };
 
     const { args, origins, told } = recorded;
-    const [covenant, capabilities] = [covenantOf(state).restrictions, briefs.map(({ restrictions }) => restrictions)];
-    const layered: Restrictions[] = [covenant, ...capabilities];
+    const layered = (run.kind === 'system' && systemRestrictions(state, run, tool.name)) || [
+      covenantOf(state).restrictions,
+      ...briefs.map(({ restrictions }) => restrictions),
+    ];
     const call = { args, argsText: canonical(args) };
+    const charges = layered.flatMap((each) =>
+      each.limitsOn(tool.name).map((limit) => chargeOf(state, limit, run, tool, call)),
+    );
+    if (!isReported(run, past)) return { charges, ask: async () => ({ verdict: was, reason: '' }) };
+
+    const [covenant, ...capabilities] = layered as [Restrictions, ...Restrictions[]];
     const question = {
       ...told,
       tool: toolFactsOf(tool),
@@ -92,9 +106,7 @@ export class Replay {
     const rules = Object.values(covenant.layers).flatMap((layer) => layer.rules);
     for (const fact of ungathered(rules, question.tool, told.findings)) this.ungathered.add(`${fact} of ${tool.name}`);
     return {
-      charges: layered.flatMap((each) =>
-        each.limitsOn(tool.name).map((limit) => chargeOf(state, limit, run, tool, call)),
-      ),
+      charges,
       ask: async () => {
         const reply = await this.#decide(question, layered, call.argsText.length);
         if ('failure' in reply) throw new Problem('policy_unavailable', reply.failure, { retryAfterSeconds: 1 });
@@ -121,13 +133,16 @@ export class Replay {
     return ruling;
   }
 
-  #follow(state: TenantState, event: Exclude<Happening, PastCall>['event']): void {
+  #follow(state: TenantState, { event, error }: Sequel): void {
     const { effectId } = event;
     if (event.type === 'effect.admitted') {
-      this.#holds.set(effectId, reserve(state, this.#parked.get(effectId) ?? []));
+      const charges = this.#parked.get(effectId);
+      if (charges) this.#holds.set(effectId, reserve(state, charges));
       this.#parked.delete(effectId);
-    } else {
-      settleHolds(state, this.#holds.get(effectId) ?? [], event.state === 'FAILED' ? 'refused' : 'made', {});
+    } else if (event.state !== 'UNKNOWN') {
+      const isRefuted = event.type === 'effect.resolved' && event.state === 'FAILED';
+      const fate = isRefuted ? 'refused' : fateOf({ state: event.state, error });
+      settleHolds(state, this.#holds.get(effectId) ?? [], fate, event.cost ?? {});
       this.#holds.delete(effectId);
     }
   }

@@ -1,10 +1,20 @@
 import { type Simulation, trialLimits } from '#contracts/covenant-tools';
 import type { EventFilter } from '#contracts/ledger';
+import { describeField } from '#contracts/problems';
 import type { Caller } from '../access/credential.ts';
 import type { Parts } from '../parts.ts';
 import type { Draft } from '../state/draft.ts';
+import type { TenantState } from '../state/tenant-state.ts';
+import { catalogOf } from '../tenants/catalog.ts';
+import { configurationOf, connectorNamesOf } from '../tenants/configuration.ts';
+import { likelyMisspellings } from '../tenants/misspellings.ts';
 import { history } from './history.ts';
 import { Replay } from './replay.ts';
+
+function misspellingsIn(state: TenantState): string[] {
+  const catalogs = new Map(connectorNamesOf(state).map((name) => [name, catalogOf(state, name)]));
+  return likelyMisspellings(configurationOf(state).file, catalogs).map(describeField);
+}
 
 /** What would have gone otherwise in that period, had the draft's configuration been in force. */
 export async function simulate(parts: Parts, caller: Caller, draft: Draft, period: EventFilter): Promise<Simulation> {
@@ -36,8 +46,11 @@ export async function simulate(parts: Parts, caller: Caller, draft: Draft, perio
     stoppedAt,
     kinds: [...kinds.values()].sort((a, b) => b.count - a.count),
     changes,
-    warnings: [...replay.ungathered].map(
-      (fact) => `No rule asked about ${fact} at the time, so it is unknown here, which never satisfies an allow.`,
-    ),
+    warnings: [
+      ...(await draft.keep(misspellingsIn)),
+      ...[...replay.ungathered].map(
+        (fact) => `No rule asked about ${fact} at the time, so it is unknown here, which never satisfies an allow.`,
+      ),
+    ],
   };
 }
