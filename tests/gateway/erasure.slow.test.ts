@@ -160,6 +160,19 @@ test("a subject is followed through an agent's journal and conversation, and a w
   expect([third.status, third.body.code]).toEqual([410, 'erased']);
 });
 
+test("an account's parked model call lapses if the subject is among its masked values", async () => {
+  const provider = await useProvider('unused');
+  const file = { models: { main: provider.model() }, mask: { builtIn: ['email'] } };
+  const tenant = await sluice.tenant({ rules: [...allowAll, { ask: 'model.*' }], file });
+  const account = await tenant.person('agent');
+  const call = (tool, args) => ok(account.post('/v1/effects', { tool, args }, { 'idempotency-key': tool }));
+  await call('memory.remember', { text: 'Likes tea', subject: ANA });
+  const { approvalId } = await call('model.generate', { prompt: `Greet ${ANA}` });
+  await erase(tenant, { subject: ANA });
+  expect((await ok(tenant.operator.get(`/v1/approvals/${approvalId}`))).state).toBe('LAPSED');
+  expect(await disclosed(tenant)).not.toContain(ANA);
+});
+
 test.each([{ owner: 'the-owner' }, { subject: ANA }])('erasing %o survives faults and a restart', async (whom) => {
   const tenant = await sluice.tenant();
   const run = await tenant.run({ request: `A zebra for ${ANA}` });

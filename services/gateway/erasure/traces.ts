@@ -70,6 +70,8 @@ export async function findTraces(job: Job, run: RunRow, root: RunRow, lead: Lead
         traces.calls.set(effectId, tool);
         traces.unended.add(effectId);
       }
+      // A parked call cannot be made without the values that were masked in it.
+      if (type === 'effect.masked') traces.unended.add(effectId);
       if (type === 'run.message_added') traces.stops = 'tree';
       else if (isAgentsText(event) && (isOneTask || !tool)) traces.stops ??= 'run';
     }
