@@ -56,6 +56,7 @@ test('an address in a text is judged by where it came from, and the approver is 
     expect(await send(body)).toBe('asked');
   }
   expect(await send('a '.repeat(limits.addressSearchLength))).toBe('asked');
+  expect(await send('\ufdfa'.repeat(limits.addressSearchLength / 8))).toBe('asked');
 
   const { approvalId } = await ok(run.call('shop.email', { body: 'From www.acme.com: example (dot) net' }));
   const { calls, requirements } = await ok(tenant.operator.get(`/v1/approvals/${approvalId}`));

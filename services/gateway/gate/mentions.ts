@@ -17,6 +17,11 @@ const searched = new LRUCache<string, Addresses>({
   memoMethod: (text) => addressesIn(text),
 });
 
+/** A text is also searched with its compatibility characters spelt out, and one of those can become eighteen. */
+function searchedLength(text: string): number {
+  return text.length > limits.addressSearchLength ? text.length : Math.max(text.length, text.normalize('NFKC').length);
+}
+
 /** Every text in a part of the arguments, keys too. One that is a person's or trusted as a whole has that origin. */
 function* textsOf(part: Traced): Generator<{ text: string; origin?: Origin }> {
   const { value, origins } = part;
@@ -35,7 +40,7 @@ function searchAll(part: Traced): { value: string; written: string; origin?: Ori
   const texts: { text: string; origin?: Origin }[] = [];
   let room: number = limits.addressSearchLength;
   for (const each of textsOf(part)) {
-    room -= each.text.length + 32;
+    room -= searchedLength(each.text) + 32;
     if (room < 0) return undefined;
     texts.push(each);
   }
@@ -48,8 +53,9 @@ function addressesInRequest(state: TenantState, run: RunRow): Addresses[] {
   let room: number = limits.addressSearchLength;
   // A text is searched whole or not at all: the start of an address must not pass for one that the person wrote.
   return writingsOf(state, run).flatMap((text) => {
-    if (text.length > room) return [];
-    room -= text.length;
+    const length = searchedLength(text);
+    if (length > room) return [];
+    room -= length;
     return [searched.memo(text)];
   });
 }
