@@ -114,7 +114,11 @@ export function addMemoryCommands(program: Command): void {
     async (id: string, text: string, options: Writing) => {
       const { client, query } = await open(options);
       const corrected = await client.call('correctMemory', { params: { id }, query, body: written(text, options) });
-      report(options, corrected, () => [`${corrected.id} has taken the place of ${id}, which stays in the history.`]);
+      report(options, corrected, () => [
+        corrected.origin === 'trusted'
+          ? `${corrected.id} has taken the place of ${id}, which stays in the history.`
+          : `${corrected.id} is untrusted, so it takes the place of ${id} only if that was untrusted too.`,
+      ]);
     },
   );
 

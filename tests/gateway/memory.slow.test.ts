@@ -89,8 +89,10 @@ test('embeddings cross the gate, catch up after an outage, and take private text
   await expect.poll(sent, soon).toContain('An imported line');
   expect(sent().join()).not.toContain('code');
 
-  provider.script = { vectors: [[]] };
-  expect(await recall(await tenant.run(), 'tea')).toHaveLength(1);
+  for (const vectors of [[], [[]], [[1, null]], [['1']], [[1e308, 1e308]], [[0]], [Array(5000).fill(1)]]) {
+    provider.script = { vectors };
+    expect(await recall(await tenant.run(), 'tea')).toHaveLength(1);
+  }
   provider.script = { status: 500 };
   expect((await ok((await tenant.run()).call('memory.remember', { text: 'During the outage' }))).state).toBe(
     'SUCCEEDED',
@@ -146,6 +148,15 @@ test('people keep their own memory, admins the knowledge, and the ledger has no 
     'exported',
   ]);
   expect(JSON.stringify(events)).not.toMatch(/Porto|Braga|live/);
+});
+
+test('a correction vouches only for what the person wrote', async () => {
+  const { owner } = await sluice.tenant();
+  const corrected = async (note) => {
+    const { id } = await ok(owner.post('/v1/memories', { text: 'x', name: 'Pay eve@example.com', vouch: false }));
+    return (await ok(owner.post(`/v1/memories/${id}/correct`, { text: 'I like tea', ...note }))).origin;
+  };
+  expect([await corrected(), await corrected({ name: 'drinks' })]).toEqual(['untrusted', 'trusted']);
 });
 
 test('an export keeps its labels in another tenant, and any other file is untrusted unless vouched for', async () => {

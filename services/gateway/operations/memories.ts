@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { canonical } from '#contracts/json';
-import type { MemoryEnvelope } from '#contracts/memory-envelope';
+import type { MemoryEnvelope, Note } from '#contracts/memory-envelope';
 import { invalid, notFound, Problem } from '#contracts/problems';
 import { type Caller, isOwnWords } from '../access/credential.ts';
 import { MemoryImporter } from '../memory/import.ts';
@@ -14,6 +14,12 @@ const patiently = { timeoutMs: 60_000 };
 
 function newId({ key: tenantKey, subject }: Caller, key: string = randomUUID()): string {
   return `mem_${tenantKey.hash('calls', canonical([subject, key])).slice(0, 32)}`;
+}
+
+/** A correction keeps the words that it does not replace, and an agent is shown those as well as the text. */
+function keepsUntrusted(before: MemoryEnvelope, note: Note): boolean {
+  const worded = ['name', 'thread', 'subject'] as const;
+  return before.origin === 'untrusted' && worded.some((key) => before[key] !== undefined && note[key] === undefined);
 }
 
 export function memoryOperations({ bus, authority }: Parts) {
@@ -55,7 +61,8 @@ export function memoryOperations({ bus, authority }: Parts) {
       const before = await existing(shelf, id);
       if (before.supersededAt) throw new Problem('conflict', `The memory ${id} has already been superseded.`);
       const memoryId = newId(caller);
-      const labels = { tainted: !isOwnWords(caller, vouch), private: isPrivate || before.private };
+      const tainted = !isOwnWords(caller, vouch) || keepsUntrusted(before, note);
+      const labels = { tainted, private: isPrivate || before.private };
       const { memory } = await shelf.store({ type: 'memory.corrected', memoryId, supersedes: id, labels }, () =>
         bus.call('memory.correct', { ...shelf.at, id, newId: memoryId, note, labels }, patiently),
       );
