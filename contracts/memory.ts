@@ -88,7 +88,8 @@ export const memoryCalls = {
   /** All or none. An id that the owner already has is passed over. No entry is cleaner than `labels`. */
   'memory.import': {
     request: Strict({ ...ofOwner, entries: Type.Array(MemoryImport, { maxItems: memoryLimits.page }), labels: Labels }),
-    reply: Strict({ ids: Type.Array(Id), imported: Count }),
+    /** `clashes` are the ids that were passed over though their memories have another text. */
+    reply: Strict({ ids: Type.Array(Id), imported: Count, clashes: Type.Array(Id) }),
   },
   /** Removes one slice. Ask again until `done`; after a failure, just ask again. */
   'memory.erase': {

@@ -4,7 +4,7 @@ import type { Handlers } from '#infra/bus/bus';
 import type { Parts } from './parts.ts';
 import { recall } from './search/recall.ts';
 import { envelopeOf } from './shelf/envelope.ts';
-import { listMemories, readMemory } from './shelf/read.ts';
+import { listMemories, readMemories, readMemory } from './shelf/read.ts';
 import { addMemories, requireCurrent } from './shelf/write.ts';
 import { nextWork, storeVectors } from './vectors/indexing.ts';
 import { spaceOf, unit } from './vectors/store.ts';
@@ -53,9 +53,15 @@ export function handlersOf(parts: Parts): Handlers {
 
     async 'memory.import'({ tenant, owner, entries, labels }) {
       const memories = entries.map((entry) => envelopeOf(entry, owner, labels, db.now()));
-      const added = await addMemories(db, await shelves.open(tenant, owner), memories);
+      const ids = memories.map(({ id }) => id);
+      const shelf = await shelves.open(tenant, owner);
+      // What is there is not indexed again, so an import that ran out of time gets further when it is repeated.
+      const held = await readMemories(db, shelf, ids);
+      const fresh = memories.filter(({ id }) => !held.has(id));
+      const imported = fresh.length > 0 ? await addMemories(db, shelf, fresh) : 0;
       local?.catchUp(tenant);
-      return { ids: memories.map(({ id }) => id), imported: added };
+      const clashing = memories.filter(({ id, text }) => held.has(id) && held.get(id)?.text !== text);
+      return { ids, imported, clashes: clashing.map(({ id }) => id) };
     },
 
     'memory.erase': ({ tenant, of }) => remover.erase(tenant, of),

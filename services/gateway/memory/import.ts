@@ -21,6 +21,14 @@ class LineFault extends Error {
 
 type Numbered = { line: number; entry: MemoryImport & { id: string }; hasOwnId: boolean };
 
+/** Two files that each number their lines from 1 must not pass for one. */
+function requireNoClash(batch: Numbered[], clashes: string[]): void {
+  const clash = batch.find(({ entry, hasOwnId }) => hasOwnId && clashes.includes(entry.id));
+  if (!clash) return;
+  const fault = new LineFault(`Another memory already has the id ${clash.entry.id}. Give it a new one, or none.`);
+  throw Object.assign(fault, { line: clash.line });
+}
+
 export class MemoryImporter {
   readonly #bus: Bus;
   readonly #caller: Caller;
@@ -101,22 +109,12 @@ export class MemoryImporter {
     while (this.#waiting.length > 0) {
       const batch = this.#waiting.splice(0, memoryLimits.page);
       const request = { ...this.#shelf.at, entries: batch.map(({ entry }) => entry), labels };
-      const { imported } = await this.#shelf.store({ type: 'memory.imported', entries: batch.length }, () =>
+      const { imported, clashes } = await this.#shelf.store({ type: 'memory.imported', entries: batch.length }, () =>
         this.#bus.call('memory.import', request, { timeoutMs: 120_000 }),
       );
-      if (imported < batch.length) await this.#requireSameTexts(batch.filter(({ hasOwnId }) => hasOwnId));
+      requireNoClash(batch, clashes);
       this.#counts.imported += imported;
       this.#counts.alreadyThere += batch.length - imported;
-    }
-  }
-
-  /** Two files that each number their lines from 1 must not pass for one. */
-  async #requireSameTexts(batch: Numbered[]): Promise<void> {
-    for (const { line, entry } of batch) {
-      const { memory } = await this.#bus.call('memory.get', { ...this.#shelf.at, id: entry.id });
-      if (!memory || memory.text === entry.text) continue;
-      const fault = new LineFault(`Another memory already has the id ${entry.id}. Give it a new one, or none.`);
-      throw Object.assign(fault, { line });
     }
   }
 }

@@ -17,6 +17,15 @@ export async function readMemory(db: Database, shelf: Shelf, id: string): Promis
   return row && openEnvelope(shelf, row);
 }
 
+/** Those that exist, by their id. */
+export async function readMemories(db: Database, shelf: Shelf, ids: string[]): Promise<Map<string, MemoryEnvelope>> {
+  // One lookup for each, so that no plan made while the table was small can scan the shelf.
+  const text = `select found.* from unnest($2::text[]) as wanted(id),
+    lateral (select ${SEALED_COLUMNS} from memory.memories where shelf = $1 and id = wanted.id limit 1) as found`;
+  const rows = await db.query<SealedRow>(shelf.tenant, text, [shelf.id, ids]);
+  return new Map(rows.map((row) => [row.id, openEnvelope(shelf, row)]));
+}
+
 /** Those that still exist, by their place. */
 export async function readPlaces(db: Database, shelf: Shelf, seqs: number[]): Promise<Map<number, MemoryEnvelope>> {
   if (seqs.length === 0) return new Map();
