@@ -122,7 +122,7 @@ export default ({ sluice, open }) => {
     await page.keyboard.press('Enter');
     await page.locator('[data-step=refund]').getByText('Not begun').waitFor();
     await expectAccessible(page);
-    await page.getByRole('button', { name: /^Approve/ }).click();
+    await page.getByRole('button', { name: 'Approve', exact: true }).click();
     await page.locator('[data-step=refund]').getByText('Succeeded').waitFor();
     expect(tenant.upstream.calls).toMatchObject([{ args: { amount: 12.5 } }]);
 
