@@ -1,6 +1,6 @@
 import { Building2, ChevronsUpDown, Ellipsis, Search } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
-import { Link, useRoute } from 'wouter';
+import { Link, useLocation, useRoute } from 'wouter';
 import { useApi } from '../data/api.ts';
 import { useSession } from '../data/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
@@ -101,13 +101,15 @@ export function Rail({ open }: { open(sheet: Sheet): void }): ReactNode {
 /** Along the bottom of a phone. */
 export function Bar({ open }: { open(sheet: Sheet): void }): ReactNode {
   const sections = sectionsFor(useSession());
+  const [path] = useLocation();
+  const isInMore = sections.slice(IN_BAR).some((section) => path.startsWith(section.path));
   return (
     <nav className="bar phone-only" aria-label="Sections">
       {sections.slice(0, IN_BAR).map((section) => (
         <SectionLink key={section.path} section={section} />
       ))}
       {sections.length > IN_BAR && (
-        <button type="button" onClick={() => open('sections')}>
+        <button type="button" aria-current={isInMore || undefined} onClick={() => open('sections')}>
           <Ellipsis />
           More
         </button>

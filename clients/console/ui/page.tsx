@@ -28,9 +28,9 @@ export function PageHeader({ title, heading, badges, description, back, actions 
           <h1>{heading ?? title}</h1>
           {badges}
         </div>
-        {description && <div className="quiet">{description}</div>}
       </div>
       {actions && <div className="row">{actions}</div>}
+      {description && <div className="page-description quiet">{description}</div>}
     </header>
   );
 }

@@ -1,6 +1,6 @@
 // Why a person is being asked, and who has answered.
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
+import { Link, useRoute } from 'wouter';
 import type { Requirement } from '#contracts/policy';
 import type { ApprovalView } from '#contracts/views';
 import { LabelBadges, StateBadge } from '../../ui/badge.tsx';
@@ -23,13 +23,16 @@ function quorumOf({ count, roles, notOwner }: Requirement, votes = 0): string {
 
 export function Request({ approval }: { approval: ApprovalView }): ReactNode {
   const { request, vouched, owner, labels, runId, erased } = approval;
+  const [isOnRun] = useRoute(`/runs/${runId}/*?`);
   return (
     <div className={styles.part}>
       <div className="row spread">
         <h3 className="eyebrow">The request</h3>
-        <Link href={`/runs/${runId}`} className="small">
-          Open the run
-        </Link>
+        {!isOnRun && (
+          <Link href={`/runs/${runId}`} className="small">
+            Open the run
+          </Link>
+        )}
       </div>
       {request ? (
         <blockquote className={styles.request}>
