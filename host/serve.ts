@@ -1,21 +1,20 @@
 // `sluice serve`: one replica's life. It waits for what it stands on, works until it is told to stop, and drains.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '#contracts/bus';
-import { Problem } from '#contracts/problems';
 import { PLATFORM } from '#infra/database/database';
 import { NewerDatabase, requireCurrentSchema } from '#infra/database/migrate';
 import { type HealthServer, serveHealth } from '#infra/deploy/health';
 import { withSecretFiles } from '#infra/deploy/secret-settings';
-import { createLogger, type Logger } from '#infra/log';
+import { createLogger } from '#infra/log';
 import { startTelemetry } from '#infra/telemetry/start';
 import { print } from '../clients/cli/output.ts';
 import { Client } from '../clients/sdk/client.ts';
-import { firstSignInLines } from './first-sign-in.ts';
+import { offerFirstSignIn } from './first-sign-in.ts';
 import { operatorToken } from './operator-token.ts';
+import { patiently, pause } from './patience.ts';
 import { explainListening, interruption } from './process.ts';
 import { type Replica, startReplica } from './replica.ts';
 
-const RETRY_MS = 200;
 const PROBE_MS = 2000;
 const SCHEMA_CHECK_MS = 1000;
 /** How long the process may outlast its drain, when a server that it is leaving does not answer. */
@@ -26,30 +25,6 @@ interface ServeOptions {
   port: number;
   healthPort: number;
   drainMs: number;
-}
-
-/** Resolves to whether the whole time passed. */
-function pause(ms: number, signal: AbortSignal): Promise<boolean> {
-  return sleep(ms, true, { signal }).catch(() => false);
-}
-
-/** Tries until whatever was unavailable answers, saying once what it waits for. Undefined if it is stopped first. */
-async function patiently<Result>(
-  attempt: () => Promise<Result>,
-  stopping: AbortSignal,
-  say: (reason: string) => void,
-): Promise<Result | undefined> {
-  let said: string | undefined;
-  do {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof Problem && error.code === 'unavailable')) throw error;
-      if (error.message !== said) say(error.message);
-      said = error.message;
-    }
-  } while (await pause(RETRY_MS, stopping));
-  return undefined;
 }
 
 async function obstacleOf(service: Service, { bus, db }: Replica): Promise<string | undefined> {
@@ -72,14 +47,8 @@ async function watchSchema({ db }: Replica, stopping: AbortSignal): Promise<void
   }
 }
 
-async function offerFirstSignIn(replica: Replica, url: string, stopping: AbortSignal, log: Logger): Promise<void> {
-  const ask = async (): Promise<string[]> =>
-    firstSignInLines(new Client({ url, token: (await operatorToken(replica)).token }));
-  try {
-    print(...((await patiently(ask, stopping, (reason) => log.debug({ reason }, 'sign-in is not ready'))) ?? []));
-  } catch (err) {
-    if (!stopping.aborted) log.warn({ err }, 'no first sign-in link could be made');
-  }
+function operatorAt(replica: Replica, url: string): () => Promise<Client> {
+  return async () => new Client({ url, token: (await operatorToken(replica)).token });
 }
 
 export async function serve(service: Service, { host, port, healthPort, drainMs }: ServeOptions): Promise<void> {
@@ -107,7 +76,7 @@ export async function serve(service: Service, { host, port, healthPort, drainMs 
     print(
       `The ${service} service is ready${replica.url ? ` at ${replica.url}` : ''}, with health on port ${health.port}`,
     );
-    if (replica.url) void offerFirstSignIn(replica, replica.url, stopping, log);
+    if (replica.url) void offerFirstSignIn(operatorAt(replica, replica.url), stopping, log);
     await watchSchema(replica, stopping);
   } finally {
     ending.abort();

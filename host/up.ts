@@ -10,7 +10,7 @@ import { startTelemetry } from '#infra/telemetry/start';
 import { print } from '../clients/cli/output.ts';
 import { applyFile, statusLines } from '../clients/cli/tenant-file.ts';
 import { Client } from '../clients/sdk/client.ts';
-import { firstSignInLines } from './first-sign-in.ts';
+import { offerFirstSignIn } from './first-sign-in.ts';
 import { explainListening, interruption } from './process.ts';
 
 /** Often, since retiring a signing key voids the token. */
@@ -43,7 +43,8 @@ export async function up({ data, host, port, config, example }: UpOptions): Prom
     cleanUps.push(platform.close);
     const { url, ground, stop } = await startAll(platform, { host, port }).catch(explainListening('--port'));
     cleanUps.push(stop);
-    const stopped = once(interruption().signal, 'abort');
+    const { signal: stopping } = interruption();
+    const stopped = once(stopping, 'abort');
 
     const record = join(data, SERVERS_FOLDER, `${new URL(url).port}.json`);
     const publish = async (): Promise<Client> => {
@@ -57,7 +58,7 @@ export async function up({ data, host, port, config, example }: UpOptions): Prom
 
     if (config) print(...statusLines(await applyFile(operator, config)));
     print(`Sluice is ready at ${url}`);
-    print(...(await firstSignInLines(operator)));
+    await offerFirstSignIn(async () => operator, stopping, log);
     if (example) {
       const { startShop, showExample } = await import('./example.ts');
       const shop = await startShop();

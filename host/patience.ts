@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Problem } from '#contracts/problems';
+
+const RETRY_MS = 200;
+
+/** Resolves to whether the whole time passed. */
+export function pause(ms: number, signal: AbortSignal): Promise<boolean> {
+  return sleep(ms, true, { signal }).catch(() => false);
+}
+
+/** Tries until whatever was unavailable answers, saying once what it waits for. Undefined if it is stopped first. */
+export async function patiently<Result>(
+  attempt: () => Promise<Result>,
+  stopping: AbortSignal,
+  say: (reason: string) => void,
+): Promise<Result | undefined> {
+  let said: string | undefined;
+  do {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Problem && error.code === 'unavailable')) throw error;
+      if (error.message !== said) say(error.message);
+      said = error.message;
+    }
+  } while (await pause(RETRY_MS, stopping));
+  return undefined;
+}
