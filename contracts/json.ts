@@ -66,6 +66,18 @@ export function valueAt(root: Json | undefined, path: string): Json | undefined 
   return value;
 }
 
+type Keys = readonly (string | number)[];
+
+/** Whether a pattern, in which `*` is any key, and a path go the same way for as long as both last. */
+export function agrees(pattern: string[], path: Keys): boolean {
+  return pattern.every((segment, index) => index >= path.length || segment === '*' || segment === `${path[index]}`);
+}
+
+/** Whether a path is at or under one of these patterns. This is what makes a field trusted. */
+export function isUnder(patterns: string[][], path: Keys): boolean {
+  return patterns.some((pattern) => pattern.length <= path.length && agrees(pattern, path));
+}
+
 export function* scalarsOf(value: Json): Generator<Scalar> {
   if (typeof value !== 'object' || value === null) yield value;
   else for (const member of Object.values(value)) yield* scalarsOf(member);

@@ -1,5 +1,6 @@
-import { type JSONPath, visit } from 'jsonc-parser';
+import { visit } from 'jsonc-parser';
 import { isExact } from '#contracts/exact-number';
+import { agrees, isUnder } from '#contracts/json';
 import { limits } from '#contracts/limits';
 import { repeatsAKey } from './json-text.ts';
 
@@ -17,28 +18,21 @@ export function trustedIn(json: string, paths: string[]): Trust {
   const patterns = paths.map((path) => path.split('.'));
   const values = new Set<string | number>();
   let coversAll = true;
-  const isCovered = (path: JSONPath): boolean =>
-    patterns.some((pattern) => pattern.length <= path.length && agree(pattern, path));
 
   visit(json, {
     onObjectProperty(key, _offset, _length, _line, _column, pathOf) {
       const path = [...pathOf(), key];
       // A key that only a `*` on the way matches could be anybody's words.
-      const isNamed = (pattern: string[]): boolean => pattern[path.length - 1] === key && agree(pattern, path);
-      coversAll &&= isCovered(path) || patterns.some(isNamed);
+      const isNamed = (pattern: string[]): boolean => pattern[path.length - 1] === key && agrees(pattern, path);
+      coversAll &&= isUnder(patterns, path) || patterns.some(isNamed);
     },
     onLiteralValue(value: unknown, offset, length, _line, _column, pathOf) {
       if (value === null) return;
-      if (!isCovered(pathOf())) coversAll = false;
+      if (!isUnder(patterns, pathOf())) coversAll = false;
       else if (values.size >= limits.trustedValuesPerResult) return;
       else if (typeof value === 'string') values.add(value);
       else if (typeof value === 'number' && isExact(json.slice(offset, offset + length))) values.add(value);
     },
   });
   return { values: [...values], coversAll };
-}
-
-/** Whether a pattern and a path go the same way for as long as both last. */
-function agree(pattern: string[], path: JSONPath): boolean {
-  return pattern.every((segment, index) => index >= path.length || segment === '*' || segment === `${path[index]}`);
 }

@@ -1,6 +1,6 @@
 // What references find. A value stays JSON text until a call needs it, so that its numbers are never rounded.
 import type { Origin } from '#contracts/covenant';
-import type { Json } from '#contracts/json';
+import { agrees, isUnder, type Json } from '#contracts/json';
 import { membersOf } from '#contracts/json-text';
 
 /** `traced` stands for what an agent wrote, which is traced by its value like any other argument. */
@@ -71,11 +71,9 @@ export function trustOf(sources: Sources): Trust {
 }
 
 /** Trusts what is at or under these paths, in which `*` stands for any key. */
-export function trustOfFields(fields: string[][]): Trust {
-  if (fields.length === 0) return 'untrusted';
-  if (fields.some((field) => field.length === 0)) return 'trusted';
-  return (key) =>
-    trustOfFields(fields.filter(([first]) => first === '*' || first === key).map((field) => field.slice(1)));
+export function trustOfFields(fields: string[][], path: string[] = []): Trust {
+  if (isUnder(fields, path)) return 'trusted';
+  return fields.some((field) => agrees(field, path)) ? (key) => trustOfFields(fields, [...path, key]) : 'untrusted';
 }
 
 /** The same shape, with each member changed. A key such as `__proto__` stays a key. */
