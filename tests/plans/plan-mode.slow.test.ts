@@ -98,6 +98,20 @@ describe('plan mode', () => {
     expect(provider.requests.at(-1).last.text).toContain('must-tell');
     expect(JSON.stringify(planned()[1].body)).not.toContain('must-tell');
   });
+
+  test('a new plan that makes the same write under a new id does not make it again', async () => {
+    const again = { ...refund, id: 'again', args: { ...refund.args, to: { $from: 'look.body.customer.email' } } };
+    const plans = [
+      [order, refund],
+      [{ ...order, id: 'look' }, again, email],
+    ];
+    const { tenant, provider } = await planning(plans, {
+      agent: { checks: [{ kind: 'calls', called: 'shop.email' }] },
+    });
+    expect((await runHosted(tenant, job)).state).toBe('COMPLETED');
+    expect(tenant.paths()).toEqual(['/orders', '/refunds', '/orders', '/emails']);
+    expect(provider.requests.at(-1).last.text).toMatch(/Step again .*SKIPPED\nThe step refund has already/);
+  });
 });
 
 describe('the gate', () => {

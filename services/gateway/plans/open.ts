@@ -13,6 +13,7 @@ import { dropParked, type Ending, endStep, findBlock } from './end.ts';
 import { toolOf } from './permits.ts';
 import { acceptedOf, callsOf, hasEnded, type Place, placeOf, placesOf, updateStep } from './record.ts';
 import { waitsOf } from './references.ts';
+import { findRepeat } from './repeats.ts';
 import { StepFault } from './value.ts';
 
 function requireTurn(state: TenantState, { run, index, step }: Place): void {
@@ -25,6 +26,8 @@ function requireTurn(state: TenantState, { run, index, step }: Place): void {
 function begin(state: TenantState, caller: Caller, place: Place, drafts: Draft[]): void {
   const { run, step } = place;
   const calls = bindCalls(state, caller, place, drafts);
+  const repeat = findRepeat(state, place, calls);
+  if (repeat) return void endStep(state, place, repeat);
   const ids = calls.map(({ id }) => id);
   const payload = newPayload(canonical(calls));
   const about = { runId: run.id, revision: run.plan.revision, step: step.id, payloadHash: payload.hash };
