@@ -354,6 +354,11 @@ describe('skills and sub-agents', () => {
     expect(await ok(promote(admin))).toEqual({ name: 'finder', agent, version: 2 });
     expect(await names()).toEqual(['helper', 'finder']);
     expect(await finish({ agent: 'finder' })).toMatchObject({ state: 'COMPLETED', output: 'Found.' });
+
+    const template = `models-${tenant.id}`;
+    await ok(tenant.operator.put(`/v1/templates/${template}`, { template, models: tenant.file.models }));
+    await tenant.reapply((file) => Object.assign(file, { models: undefined, extends: { template } }));
+    expect((await ok(promote(admin))).name).toBe('finder');
   });
 
   test('a model that ignores its instructions can do nothing outside the covenant', async () => {

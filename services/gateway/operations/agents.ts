@@ -6,7 +6,7 @@ import type { TenantFile } from '#contracts/tenant-file';
 import type { Parts } from '../parts.ts';
 import { briefOf } from '../runs/brief.ts';
 import { storeFile } from '../tenants/apply.ts';
-import { configurationOf } from '../tenants/configuration.ts';
+import { type Configuration, configurationOf, modelsOf } from '../tenants/configuration.ts';
 import { definitionErrors } from '../tenants/definitions.ts';
 import type { Handlers } from './handler.ts';
 import { visibleRun } from './runs.ts';
@@ -29,14 +29,15 @@ function viewsOf({ agents = {}, workflows = {} }: TenantFile): AgentView[] {
 }
 
 /** Throws unless the result is a file that could have been applied. */
-function withAgent(file: TenantFile, name: string, agent: Agent): TenantFile {
+function withAgent(configuration: Configuration, name: string, agent: Agent): TenantFile {
+  const { file } = configuration;
   if (Object.hasOwn(file.agents ?? {}, name)) throw new Problem('conflict', `There is already an agent named ${name}.`);
   const changed = { ...file, agents: { ...file.agents, [name]: agent } };
   const isFull =
     Object.keys(changed.agents).length > limits.definitions ||
     Buffer.byteLength(JSON.stringify(changed)) > limits.tenantFileBytes;
   if (isFull) throw new Problem('conflict', 'The tenant file has no room for another agent.');
-  const errors = definitionErrors(changed);
+  const errors = definitionErrors({ ...changed, models: modelsOf(configuration) });
   if (errors.length > 0) throw invalid(errors);
   return changed;
 }
@@ -45,7 +46,8 @@ export function agentOperations(_parts: Parts) {
   return {
     listAgents: (caller) => caller.step((state) => ({ items: viewsOf(configurationOf(state).file), nextCursor: null })),
 
-    // It adds no connector and no model, so the file keeps the reach that it was applied with.
+    // It adds no connector and no model, so the file keeps the reach that it was applied with. Nothing in the file
+    // can name an agent that it lacks, so no definition that a required eval guards is changed.
     promoteSpecialist: (caller, { body: { runId, name, dryRun } }) =>
       caller.step((state) => {
         const { commission } = briefOf(state, visibleRun(state, caller, runId));
@@ -54,7 +56,7 @@ export function agentOperations(_parts: Parts) {
         }
         const agent = commission.to.specialist;
         const configuration = configurationOf(state);
-        const changed = { ...configuration, file: withAgent(configuration.file, name, agent) };
+        const changed = { ...configuration, file: withAgent(configuration, name, agent) };
         if (!dryRun) storeFile(state, caller.subject, changed, JSON.stringify(changed));
         return { name, agent, version: state.head.version };
       }),
