@@ -87,6 +87,45 @@ test('a local-only request never reaches a remote model, even when the local one
   ]);
 });
 
+test("local-only holds for a shortcut's steps, and for the rest of a conversation", async () => {
+  const step = { id: 'name', extract: 'The name.', from: 'Ana', schema: { type: 'string' }, model: 'remote' };
+  const { tenant, counts } = await tenantWith(
+    { near: 'Here.', remote: { json: { value: 'Ana' } } },
+    {
+      agent: { localOnly: true, tools: ['memory.*'], shortcuts: [{ request: 'Find it', workflow: 'find' }] },
+      settings: { near: { local: true } },
+      file: { workflows: { find: { steps: [step] } } },
+    },
+  );
+  expect((await runHosted(tenant, { ...support, request: 'Find it' })).failure).toMatch(/only to local models/);
+
+  const first = await runHosted(tenant, support);
+  await tenant.reapply(({ agents }) => Object.assign(agents, { other: { model: 'remote', recall: false } }));
+  expect((await runHosted(tenant, { agent: 'other', continues: first.id })).failure).toMatch(/is not local/);
+  expect(counts()).toEqual([1, 0]);
+});
+
+test.each([false, true])(
+  'a local-only run sends a remote embedder nothing (embedPrivate: %s)',
+  async (embedPrivate) => {
+    const remember = { calls: [{ name: 'memory_remember', input: { text: 'Ana earns 10.' } }] };
+    const look = { calls: [{ name: 'memory_search', input: { query: 'What does Bo earn?' } }] };
+    const { tenant, providers } = await tenantWith(
+      { near: [remember, look, 'Here.'], remote: {} },
+      {
+        agent: { localOnly: true, tools: ['memory.*'] },
+        settings: { near: { local: true } },
+        file: { memory: { embedder: 'remote', embedPrivate } },
+      },
+    );
+    expect((await runHosted(tenant, support)).output).toBe('Here.');
+    // What is stored is embedded in turn, so once this is, the run's memory has had its chance.
+    await ok((await tenant.run()).call('memory.remember', { text: 'Tea.' }));
+    const sent = () => providers.remote.requests.flatMap(({ texts }) => texts).sort();
+    await expect.poll(sent, { timeout: 10_000 }).toEqual(embedPrivate ? ['Ana earns 10.', 'Tea.'] : ['Tea.']);
+  },
+);
+
 test("a model that the budget has no room for gives way to a cheaper one, and a person's no does not", async () => {
   const scripts = { dear: 'Dear.', cheap: 'Cheap.' };
   const settings = { cheap: { price: { input: 0.01, output: 0.01 } } };
@@ -162,4 +201,22 @@ test("a shortcut's workflow serves a request that fits it wholly, with no model 
   shortcuts.push({ request: '{a}{b}', workflow: 'none' });
   const { body } = await tenant.operator.put(`/v1/tenants/${tenant.id}`, tenant.file);
   expect(body.errors.map(({ path }) => path.slice(3).join('.'))).toEqual(['2.workflow', '2.request']);
+});
+
+test("a shortcut's answer is held to the agent's output and checks, and the agent carries its conversation on", async () => {
+  const workflows = { echo: { steps: [{ id: 'order', tool: 'shop.order' }], output: { $from: 'input' } } };
+  const shortcuts = [
+    { request: 'Say {word}', workflow: 'echo' },
+    { request: 'Shout {noise}', workflow: 'echo' },
+  ];
+  const output = { type: 'object', required: ['word'] };
+  const agent = { shortcuts, output, checks: [{ kind: 'output', lacks: ['rude'] }] };
+  const { tenant, providers } = await tenantWith({ main: { json: { word: 'more' } } }, { agent, file: { workflows } });
+  const ask = (request, more) => runHosted(tenant, { ...support, request, ...more });
+  const runs = [await ask('Say hello'), await ask('Say rude'), await ask('Shout hello')];
+  expect(runs.map(({ state }) => state)).toEqual(['COMPLETED', 'FAILED', 'FAILED']);
+  expect((await ask('Say again', { continues: runs[0].id })).output).toEqual({ word: 'more' });
+  expect(providers.main.requests[0].messages[1].text).toBe('{"word":"hello"}');
+  // With its input, the case would go to the model.
+  expect((await ok(tenant.operator.post(`/v1/agent-runs/${runs[0].id}/case`))).cases[0]).not.toHaveProperty('input');
 });

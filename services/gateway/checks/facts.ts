@@ -1,6 +1,5 @@
 // Brings the evidence service what it asks for.
 import { checkLimits, type Fact, type Need } from '#contracts/checks';
-import { withModelDefaults } from '#contracts/connectors/model';
 import type { Rule } from '#contracts/covenant';
 import { canonical, digestOf } from '#contracts/json';
 import { Problem } from '#contracts/problems';
@@ -8,9 +7,7 @@ import { recordedCallOf } from '../gate/proposal.ts';
 import { briefOf } from '../runs/brief.ts';
 import { runIdOf } from '../runs/open.ts';
 import { callWithin, isFinal, type SystemNeeds } from '../runs/system.ts';
-import type { TenantState } from '../state/tenant-state.ts';
 import { findTool } from '../tenants/catalog.ts';
-import { configurationOf, modelsOf } from '../tenants/configuration.ts';
 import { answerOf } from '../views.ts';
 import type { Declared } from './declared.ts';
 
@@ -20,13 +17,6 @@ const ONLY_READS: Rule = {
   when: { 'tool.access': { eq: 'write' } },
   reason: 'A check may only read with this tool, and the tool is not declared a read.',
 };
-
-/** A run can be local-only through an ancestor, which no look at its own definition shows. */
-function noRemoteModels(state: TenantState): Rule {
-  const local = Object.entries(modelsOf(configurationOf(state))).filter(([, model]) => withModelDefaults(model).local);
-  const when = local.length > 0 ? { 'args.model': { not: { in: local.map(([name]) => name) } } } : undefined;
-  return { id: 'local-only', deny: 'model.*', when, reason: "The run's requests go only to local models." };
-}
 
 export interface Errand {
   tenant: string;
@@ -42,13 +32,7 @@ type NeedOf<Kind extends Need['of']> = Extract<Need, { of: Kind }>;
 
 async function call(parts: SystemNeeds, errand: Errand, need: NeedOf<'call'>): Promise<Fact> {
   const { tenant, hostId, key, checks, deadlineMs } = errand;
-  const { connectors, rules } = await parts.lanes.run(tenant, (state) => {
-    const brief = briefOf(state, state.runs.get(hostId));
-    return {
-      ...brief,
-      rules: brief.commission?.localOnly || brief.task?.agent?.localOnly ? [noRemoteModels(state)] : [],
-    };
-  });
+  const { connectors } = await parts.lanes.run(tenant, (state) => briefOf(state, state.runs.get(hostId)));
   const defined = checks[need.check]?.defined;
   const landing = await callWithin(parts, {
     tenant,
@@ -56,7 +40,7 @@ async function call(parts: SystemNeeds, errand: Errand, need: NeedOf<'call'>): P
     id: runIdOf([tenant, 'check', hostId, key, digestOf(need)]),
     tool: need.tool,
     args: need.args,
-    rules: need.readOnly ? [...rules, ONLY_READS] : rules,
+    rules: need.readOnly ? [ONLY_READS] : [],
     defined,
     connectors: defined ? undefined : connectors,
     waitMs: deadlineMs - Date.now(),

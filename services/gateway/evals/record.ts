@@ -59,7 +59,8 @@ export async function recordCase(
   const recorded = {
     name: runId,
     request: request || undefined,
-    input: commission.input,
+    // A shortcut's input came from the request, and a case that gave it would take no shortcut.
+    input: commission.shortcut ? undefined : commission.input,
     context,
     vouch: vouched ? undefined : false,
     results: answered.map((call) => recordingOf(call, reads.includes(call.tool))),

@@ -1,6 +1,7 @@
 // Control 6: the run and all its ancestors are open, and the call is within what each, and the token, was given,
 // and within the run's plan.
 
+import { tariffOf } from '#contracts/tariffs';
 import { coversConnector, whyNotCovered } from '../access/credential.ts';
 import { outsidePlan } from '../plans/permits.ts';
 import { isOpen } from '../runs/kernel.ts';
@@ -20,6 +21,9 @@ export function capability(pass: Pass): Refusal | undefined {
   const { proposer, tool } = pass.proposal;
   if (proposer.connectors && !coversConnector(proposer, connectorOf(tool))) {
     return { code: 'outside_capability', reason: whyNotCovered(proposer) };
+  }
+  if (pass.run.localOnly && tariffOf(pass.tool.route, pass.proposal.args)?.local === false) {
+    return { code: 'outside_capability', rule: 'local-only', reason: "The run's requests go only to local models." };
   }
   const { verdict, rule, reason } = pass.decision.capability;
   return verdict === 'deny' ? { code: 'outside_capability', rule, reason } : outsidePlan(pass);

@@ -38,6 +38,7 @@ export type Admitted = Omit<Dispatch, 'heartbeatMs'> & {
   /** The run that made the call, and its tree's labels as the gate saw them. */
   runId: string;
   labels: Labels;
+  localOnly?: true;
   [throughTheGate]: true;
 };
 
@@ -53,7 +54,8 @@ export function attemptOf(
   }
   const { nonce, attempts: attempt, leaseEnd: startByMs } = effect.flight;
   const { secretsVersion } = state.head;
-  const root = rootOf(state, state.runs.get(effect.runId));
+  const run = state.runs.get(effect.runId);
+  const root = rootOf(state, run);
   const approval = effect.approvalId === undefined ? undefined : state.approvals.get(effect.approvalId);
   return {
     tenant: state.tenant,
@@ -69,6 +71,7 @@ export function attemptOf(
     attempt,
     runId: effect.runId,
     labels: root.tree?.labels,
+    localOnly: run.localOnly,
   } as Admitted;
 }
 

@@ -13,6 +13,7 @@ export type Embedder = {
   model: string;
   /** Changes whenever the vectors would. */
   name: string;
+  local: boolean;
   /** Whether it may be sent what a private run wrote or asked. */
   withPrivate: boolean;
 };
@@ -24,7 +25,7 @@ function embedderOf({ memory = {}, models = {} }: TenantFile): Embedder | undefi
   if (!model || !settings) return undefined;
   const { protocol, baseUrl, options = {}, local } = withModelDefaults(settings);
   const name = digestOf([protocol, baseUrl, settings.model, options]).slice(0, 32);
-  return { model, name, withPrivate: local || embedPrivate };
+  return { model, name, local, withPrivate: local || embedPrivate };
 }
 
 export function embedderIn(state: TenantState): Embedder | undefined {

@@ -19,11 +19,11 @@ export function memoryCourier(needs: SystemNeeds & Pick<Parts, 'bus' | 'log'>, l
 
   /** None, if the embedder may not see the texts, fails or is slow. */
   async function vectorsFor(
-    { tenant, run, labels }: Admitted,
+    { tenant, run, labels, localOnly }: Admitted,
     embedder: Embedder,
     texts: string[],
   ): Promise<number[][]> {
-    if (labels.private && !embedder.withPrivate) return [];
+    if ((labels.private && !embedder.withPrivate) || (localOnly && !embedder.local)) return [];
     const waiting = new AbortController();
     try {
       const late = sleep(EMBEDDING_WAIT_MS, [], { signal: waiting.signal });
@@ -42,8 +42,10 @@ export function memoryCourier(needs: SystemNeeds & Pick<Parts, 'bus' | 'log'>, l
   }
 
   return async (admitted, dispatch, onProgress) => {
-    const { tenant, route, labels, runId } = admitted;
+    const { tenant, route, localOnly, runId } = admitted;
     const embedder = route.target.embedder as Embedder | undefined;
+    // What a local-only run remembers would otherwise go to a remote embedder later, with no run to refuse it.
+    const labels = localOnly && embedder?.local === false ? { ...admitted.labels, private: true } : admitted.labels;
     const request = { ...dispatch, labels, runId, embedder: embedder?.name, withPrivate: embedder?.withPrivate };
     const ask = (more?: { vectors: number[][]; startByMs: number }): Promise<MemoryAnswer> =>
       bus.call('memory.dispatch', { ...request, ...more }, { timeoutMs: route.timeoutMs });

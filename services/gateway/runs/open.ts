@@ -12,7 +12,7 @@ import { deadlineOf, findClosed, treeOf, updateTree } from './tree.ts';
 
 export type Opening = Pick<
   RunRow,
-  'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project' | 'eval'
+  'id' | 'kind' | 'owner' | 'opener' | 'expiresAt' | 'fingerprint' | 'project' | 'eval' | 'localOnly'
 > & {
   brief: Brief;
 };
@@ -107,6 +107,7 @@ export function deriveRun(
     ...child,
     owner: parent.owner,
     eval: parent.eval,
+    localOnly: parent.localOnly,
     expiresAt: Math.min(child.expiresAt, deadlineOf(parent)),
   };
   return insertRun(state, opening, actor, { lineage: [...parent.lineage, child.id] });

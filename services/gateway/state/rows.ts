@@ -71,6 +71,8 @@ export interface RunRow {
   eval?: true;
   recordId?: string;
   gradeSeq?: number;
+  /** It may call no remote model. Nor may its descendants, or a run that continues it. */
+  localOnly?: true;
   /** Set if it has checks. Only then are its writes, and its descendants', counted. */
   checked?: true;
   writes?: number;
@@ -100,7 +102,7 @@ export interface RunRow {
 }
 
 export interface Hosting {
-  /** What it was opened for, so that runs can be found by it. A specialist has neither. */
+  /** What it was opened for, so that runs can be found by it. A specialist has neither, and a shortcut both. */
   agent?: string;
   workflow?: string;
   /** The hash of the token of the one worker that may act in it. */

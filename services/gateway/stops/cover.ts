@@ -3,7 +3,6 @@ import { namesTool } from '#contracts/covenant';
 import { Problem } from '#contracts/problems';
 import type { StopTarget } from '#contracts/stops';
 import type { Refusal } from '../gate/denial.ts';
-import { findBrief } from '../runs/brief.ts';
 import type { RunRow } from '../state/rows.ts';
 import type { TenantState } from '../state/tenant-state.ts';
 
@@ -14,18 +13,13 @@ export interface Stop extends StopTarget {
   reasonSeq?: number;
 }
 
-function runsWorkflow(state: TenantState, run: RunRow, name: string | undefined): boolean {
-  // A shortcut serves an agent's request with a workflow.
-  return run.hosted !== undefined && (run.hosted.workflow ?? findBrief(state, run)?.commission?.shortcut) === name;
-}
-
 /** A run is covered with all its descendants. Without a `tool`, it asks about the run as a whole. */
 export function covers(state: TenantState, { kind, name }: StopTarget, run: RunRow, tool?: string): boolean {
   if (kind === 'tenant') return true;
   if (kind === 'tool') return tool !== undefined && namesTool(name, tool);
   const lineage = state.runs.getAll(run.lineage);
   if (kind === 'account') return lineage[0]?.opener === name;
-  return lineage.some((each) => (kind === 'agent' ? each.hosted?.agent === name : runsWorkflow(state, each, name)));
+  return lineage.some(({ hosted }) => hosted?.[kind] === name);
 }
 
 /** Why the gate would refuse, if a stop stands in the way. */

@@ -33,7 +33,7 @@ export function delegate(state: TenantState, holder: Holder, id: string, delegat
   const refusal = whyNotDelegate(fileOf(state, commission), task, to);
   if (refusal) throw new Problem('forbidden', refusal);
 
-  const localOnly = task.agent?.localOnly || commission.localOnly || undefined;
+  const { localOnly } = parent;
   // No person wrote a child's request, so nothing in it vouches for a value.
   const brief = { ...asked, vouched: false, commission: { fileSeq, to, input, localOnly, grant } };
   host(state, brief.commission, (expiresAt) => deriveRun(state, parent, holder.subject, { id, expiresAt, brief }));

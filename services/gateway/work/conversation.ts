@@ -74,7 +74,7 @@ export function answerUnheard(state: TenantState, earlier: RunRow): void {
   if (unheard.length === 0 || state.head.suspended || isErasing || isFull(state, earlier)) return;
   const { guestTools, commission: before } = briefOf(state, earlier);
   const { fileSeq, to, grant } = before as Commission;
-  const commission = { fileSeq, to, grant, continues: earlier.id };
+  const commission = { fileSeq, to, grant, continues: earlier.id, localOnly: earlier.localOnly };
   const request = unheard.map(({ text }) => text).join('\n\n');
   const vouched = unheard.every((message) => message.vouched);
   const brief = { ...inheritanceOf(state, earlier), guestTools, request, vouched, commission };

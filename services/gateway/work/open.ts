@@ -13,11 +13,13 @@ export function host(state: TenantState, commission: Commission, open: (endsBy: 
   const { id } = open(agent?.timeout ? state.now + durationMs(agent.timeout) : Number.POSITIVE_INFINITY);
   state.tables.jobs.put({ id, at: state.now, lapses: 0 });
   const hosted: Hosting = {
+    workflow: commission.shortcut,
     ...('specialist' in commission.to ? {} : commission.to),
     entries: 0,
     messageSeqs: [],
     heard: 0,
   };
-  startPlan(state, state.runs.update(id, { hosted }));
+  const localOnly = agent?.localOnly || commission.localOnly;
+  startPlan(state, state.runs.update(id, { hosted, localOnly }));
   return state.runs.get(id);
 }

@@ -59,6 +59,7 @@ export function openHosted(
     input,
     images,
     continues,
+    localOnly: earlier?.localOnly,
     grant: { grantor: caller.subject, via: [caller.tokenId], connectors: caller.connectors, issuedAt: state.now },
   };
   if (agent && !earlier && !images && input === undefined)

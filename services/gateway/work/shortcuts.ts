@@ -49,7 +49,7 @@ function inputFrom(said: string[], { request }: Shortcut, workflow: Workflow): J
 /** Takes the first that the whole request fits, with an input that its workflow accepts. */
 export function takeShortcut(state: TenantState, commission: Commission, name: string, request: string): void {
   const file = fileOf(state, commission);
-  const { shortcuts = [], localOnly } = file.agents?.[name] ?? {};
+  const { shortcuts = [] } = file.agents?.[name] ?? {};
   if (shortcuts.length === 0 || request.length > routingLimits.shortcutCharacters) return;
   const said = wordsOf(request);
   for (const shortcut of shortcuts) {
@@ -57,7 +57,7 @@ export function takeShortcut(state: TenantState, commission: Commission, name: s
     const input = inputFrom(said, shortcut, workflow);
     if (!input || (workflow.input && quickCheckOf(workflow.input)(input, CHECK_MS, request.length) !== 'fits'))
       continue;
-    Object.assign(commission, { shortcut: shortcut.workflow, input, localOnly: localOnly || undefined });
+    Object.assign(commission, { shortcut: shortcut.workflow, input });
     return;
   }
 }

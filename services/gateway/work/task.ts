@@ -14,7 +14,7 @@ export interface Commission extends Pick<Task, 'input' | 'images' | 'continues'>
   to: Delegation['to'];
   /** The workflow that serves this request in the agent's place. */
   shortcut?: string;
-  /** An ancestor's requests go only to local models, and so do this run's. */
+  /** The requests of its parent, or of the run that it continues, go only to local models, and so do its own. */
   localOnly?: true;
   /** Whose revocation stops the run's agent. */
   grant: Pick<Credential, 'grantor' | 'via' | 'connectors' | 'issuedAt'>;
