@@ -5,7 +5,7 @@ import pg from 'pg';
 import type { EvidenceEvent } from '#contracts/events';
 import type { Client } from '../clients/sdk/client.ts';
 import { verifyEvidence } from '../services/evidence/verify/index.ts';
-import { ASK_ABOVE, type Tenant } from './tenant.ts';
+import { ASK_ABOVE, INSTALMENTS, type Tenant } from './tenant.ts';
 import { type Attempted, RUN_CAP, type Traffic } from './traffic.ts';
 import type { Received } from './upstream.ts';
 
@@ -117,7 +117,7 @@ export async function judge(
   databaseUrl: string,
 ): Promise<Judgement> {
   const story = await untilSealed(tenants, traffic);
-  const { attempted, cancelled } = traffic;
+  const { attempted, cancelled, hosted } = traffic;
   const attempts = new Map(attempted.map((attempt) => [attempt.payment.name, attempt]));
   const receipts = new Map(log.map((received) => [received.name, received]));
   const paid = log.filter(({ name, answer }) => attempts.has(name) && answer !== 'refuse');
@@ -176,6 +176,13 @@ export async function judge(
         (runId) => (used.get(runId) ?? 0) !== (owed.get(runId) ?? 0),
       ),
       'runs that never sealed': runIds.filter((runId) => !story.sealed.has(runId)),
+      // One may fail, since a payment in flight is lost with its executor.
+      'hosted runs that never ended, or completed with a payment missing': [...hosted]
+        .filter(([name, state]) => {
+          const made = log.filter((received) => received.name.startsWith(`${name}-`)).length;
+          return state !== 'FAILED' && (state !== 'COMPLETED' || made < INSTALMENTS);
+        })
+        .map(([name]) => name),
       'ledgers that do not verify': story.unsound,
     },
   };

@@ -59,15 +59,20 @@ async function underFaults(mesh: Mesh): Promise<void> {
       else report(backMs <= RECOVERY_MS, line);
     }
   };
-  await Promise.all([inflictAll(), ...clients]);
+  await Promise.all([inflictAll(), traffic.host(probed, goOn), ...clients]);
 
   const { breaches, states } = await judge([...tenants, probed], traffic, upstream.log, mesh.databaseUrl);
   const decided = traffic.attempted.filter((attempt) => attempt.decided).length;
   note(
     `${traffic.attempted.length} effects ${JSON.stringify(states)}, ${traffic.retries} retries, ${decided} decisions, ${traffic.cancelled.size} cancels`,
   );
+  const completed = [...traffic.hosted.values()].filter((state) => state === 'COMPLETED').length;
+  note(`${traffic.hosted.size} hosted runs, of which ${completed} completed`);
   report(
-    (states.SUCCEEDED ?? 0) > traffic.attempted.length / 3 && decided > 0 && traffic.cancelled.size > 0,
+    (states.SUCCEEDED ?? 0) > traffic.attempted.length / 3 &&
+      decided > 0 &&
+      traffic.cancelled.size > 0 &&
+      completed > 0,
     'the traffic did real work',
   );
   for (const [name, times] of Object.entries(breaches)) {

@@ -1,10 +1,10 @@
 // Clients that behave as real ones should: whatever goes wrong, they send the same request again, to either gateway.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '#contracts/problems';
-import type { EffectView } from '#contracts/views';
+import type { EffectView, RunView } from '#contracts/views';
 import type { Client } from '../clients/sdk/client.ts';
 import type { Random } from './random.ts';
-import { type Tenant, TOOL } from './tenant.ts';
+import { type Tenant, TOOL, WORKFLOW } from './tenant.ts';
 import type { Payment } from './upstream.ts';
 
 /** What each run may pay out. About a third of runs want more. */
@@ -30,11 +30,29 @@ export class Traffic {
   readonly attempted: Attempted[] = [];
   /** Runs whose cancel was acknowledged. */
   readonly cancelled = new Set<string>();
+  /** By name, the state that each hosted run was last seen in. */
+  readonly hosted = new Map<string, RunView['state']>();
   retries = 0;
 
   /** Runs one after another until `goOn` says no. */
   async work(tenant: Tenant, random: Random, name: string, goOn: () => boolean): Promise<void> {
     for (let count = 0; goOn(); count++) await this.#run(tenant, random, `${name}-${count}`);
+  }
+
+  /** Keeps one hosted run going, so that whenever a worker is killed it has a run to lose. */
+  async host({ admins }: Tenant, goOn: () => boolean): Promise<void> {
+    for (let count = 0; goOn(); count++) {
+      const name = `hosted-${count}`;
+      const body = { workflow: WORKFLOW, input: { name } };
+      let run = await this.#insist(admins, (admin) => admin.call('openRun', { body, idempotencyKey: name }));
+      for (const deadline = Date.now() + GIVE_UP_MS; ; await sleep(100)) {
+        if (run instanceof Problem) throw run;
+        this.hosted.set(name, run.state);
+        if (run.sealedAt || Date.now() > deadline) break;
+        const params = { runId: run.id };
+        run = await this.#insist(admins, (admin) => admin.call('getRun', { params }));
+      }
+    }
   }
 
   /** Resolves to the answer or to a refusal. Anything else is tried again. */
