@@ -18,7 +18,7 @@ const REASON_LENGTH = 4000;
 const SPANS = { '15m': '15 minutes', '1h': '1 hour', '8h': '8 hours', '1d': '1 day', '7d': '7 days' };
 
 function outcomeOf({ state, calls }: ApprovalView): Parameters<typeof toast> {
-  if (state === 'REJECTED') return ['Rejected. The agent has been told.'];
+  if (state === 'REJECTED') return ['Rejected. Nothing will be done.'];
   if (state === 'PENDING') return ['Your vote is counted. More are needed.'];
   if (calls.some((call) => call.state === 'DENIED')) return ['Approved, but the gate then denied the call.', 'bad'];
   if (calls.some((call) => call.state === 'FAILED')) return ['Approved, but the call failed.', 'bad'];
