@@ -152,7 +152,14 @@ export const ApprovalView = Strict({
   summary: Type.String(),
   /** The request of the run that a person or backend opened. */
   request: Type.String(),
+  /** Whether a person wrote that request. */
+  vouched: Type.Boolean(),
+  /** The run's, as they are now. */
+  owner: Type.String(),
+  labels: Labels,
   requirements: Type.Array(Requirement),
+  /** For each requirement, how many people's approvals count towards it. */
+  tally: Type.Array(Count),
   requestedAt: Timestamp,
   expiresAt: Timestamp,
   votes: Type.Array(
@@ -164,6 +171,8 @@ export const ApprovalView = Strict({
     }),
   ),
   canApprove: Type.Boolean(),
+  /** Whether a vote for it may also allow similar calls. */
+  canAllowSimilar: Type.Boolean(),
   erased,
   /** The allowance that its approvers made with it, while that is in force. */
   allowance: Type.Optional(AllowanceView),
@@ -172,6 +181,8 @@ export const ApprovalView = Strict({
     Strict({
       effectId: Id,
       tool: ToolName,
+      /** The tool's own words for what it does, unless it has changed since the call was proposed. */
+      description: Type.Optional(Type.String()),
       toolHash: Sha256,
       salt: Type.String(),
       args: AnyObject,

@@ -57,7 +57,7 @@ export async function up({ data, host, port, config, example }: UpOptions): Prom
     cleanUps.push(() => rm(record, { force: true }), repeat(RENEW_TOKEN_MS, log, publish));
 
     if (config) print(...statusLines(await applyFile(operator, config)));
-    print(`Sluice is ready at ${url}`);
+    print(`Sluice is ready at ${url}`, `Console: ${url}/`);
     await offerFirstSignIn(async () => operator, stopping, log);
     if (example) {
       const { startShop, showExample } = await import('./example.ts');

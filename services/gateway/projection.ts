@@ -17,7 +17,8 @@ import { visibleText } from '#contracts/visible-text';
 import { cancelScope } from './access/authority.ts';
 import type { Connection } from './access/connections.ts';
 import { type Caller, isAgent, owns, reaches } from './access/credential.ts';
-import type { AllowanceRow } from './approvals/allowances.ts';
+import { type AllowanceRow, forbidsAllowance } from './approvals/allowances.ts';
+import { tallyOf } from './approvals/quorum.ts';
 import { hasVoted, mayVote } from './approvals/vote.ts';
 import type { Answer } from './effects/outcome-payload.ts';
 import type { Touched } from './feed/page.ts';
@@ -184,9 +185,10 @@ function summarizeAll(calls: ApprovalParts['calls']): string {
 
 export interface ApprovalParts {
   run: RunRow;
-  /** A `call`, like the request, is absent if it was erased. */
-  calls: { effect: EffectRow; call?: RecordedCall }[];
-  request?: string;
+  /** A `call`, like the brief, is absent if it was erased. */
+  calls: { effect: EffectRow; call?: RecordedCall; description?: string }[];
+  brief?: Brief;
+  labels: Labels;
   /** By vote. */
   reasons: (string | undefined)[];
   allowance?: AllowanceView;
@@ -195,7 +197,7 @@ export interface ApprovalParts {
 export function projectApproval(
   viewer: Caller,
   approval: ApprovalRow,
-  { run, calls, request, reasons, allowance }: ApprovalParts,
+  { run, calls, brief, labels, reasons, allowance }: ApprovalParts,
 ): ApprovalView | undefined {
   if (!seesApproval(viewer, approval, run)) return undefined;
   const { id, runId, state, approvedSetHash, requirements } = approval;
@@ -205,9 +207,13 @@ export function projectApproval(
     state,
     approvedSetHash,
     summary: summarizeAll(calls),
-    request: request ?? '',
-    erased: calls.every(({ call }) => call) && request !== undefined ? undefined : true,
+    request: brief?.request ?? '',
+    vouched: brief?.vouched ?? false,
+    owner: run.owner,
+    labels,
+    erased: calls.every(({ call }) => call) && brief ? undefined : true,
     requirements,
+    tally: requirements.map((requirement) => tallyOf(approval.votes, requirement, run)),
     requestedAt: time(approval.requestedAt),
     expiresAt: time(approval.expiresAt),
     // An agent learns what was decided and why, but not whom to lobby.
@@ -218,10 +224,12 @@ export function projectApproval(
       reason: reasons[index],
     })),
     canApprove: state === 'PENDING' && mayVote(viewer, approval, run) && !hasVoted(viewer, approval.votes),
+    canAllowSimilar: calls.length === 1 && !requirements.some(forbidsAllowance),
     allowance,
-    calls: calls.map(({ effect, call }) => ({
+    calls: calls.map(({ effect, call, description }) => ({
       effectId: effect.id,
       tool: effect.tool,
+      description,
       toolHash: effect.toolHash,
       salt: call?.payload.salt ?? '',
       args: call?.args ?? {},

@@ -13,6 +13,7 @@ import { treeOf } from './runs/tree.ts';
 import type { Lanes } from './state/lanes.ts';
 import type { Reader } from './state/reader.ts';
 import type { TenantState } from './state/tenant-state.ts';
+import { findTool } from './tenants/catalog.ts';
 
 export function viewRun(state: TenantState, viewer: Caller, id: string): RunView | undefined {
   const run = state.runs.find(id);
@@ -43,13 +44,24 @@ export function viewApproval(state: TenantState, viewer: Caller, id: string): Ap
       : state.findDocument(reasonSeq, ({ text }): { reason: string } => JSON.parse(text))?.reason,
   );
   // A child's agent knows only what it was asked itself.
-  const request = findBrief(state, state.runs.get(viewer.ownRunId ?? run.lineage[0]))?.request;
+  const brief = findBrief(state, state.runs.get(viewer.ownRunId ?? run.lineage[0]));
   const allowance = approval.votes.some(({ similar }) => similar)
     ? viewAllowance(state, viewer, allowanceIdOf(id))
     : undefined;
   const effects = state.effects.getAll(approval.calls.map(({ effectId }) => effectId));
-  const calls = effects.map((effect) => ({ effect, call: findRecordedCall(state, effect) }));
-  return projectApproval(viewer, approval, { run, calls, request, reasons, allowance });
+  const calls = effects.map((effect) => {
+    const tool = findTool(state, effect.tool);
+    const description = tool?.hash === effect.toolHash ? tool?.description : undefined;
+    return { effect, call: findRecordedCall(state, effect), description };
+  });
+  return projectApproval(viewer, approval, {
+    run,
+    calls,
+    brief,
+    labels: treeOf(state, run).labels,
+    reasons,
+    allowance,
+  });
 }
 
 /** An effect's result or error. Results can be large, so one that must be read back is read outside the lane. */

@@ -1,13 +1,14 @@
 import { Building2, Keyboard, Lock, SunMoon, UserRound } from 'lucide-react';
-import { type ReactNode, Suspense, useLayoutEffect, useRef, useState } from 'react';
+import { type ReactNode, Suspense, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { Redirect, useLocation } from 'wouter';
-import { useLive } from '../data/live.ts';
+import { isConnected, useLive } from '../data/live.ts';
+import { isPushOn, subscribe } from '../data/push.ts';
 import { useSession } from '../data/session.ts';
 import { signedOut, signInUrl } from '../data/sign-in.ts';
 import { useCommands } from '../ui/commands.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Empty, Notice, Skeleton } from '../ui/states.tsx';
-import { Toasts } from '../ui/toast.tsx';
+import { Toasts, toast } from '../ui/toast.tsx';
 import { Account } from './account.tsx';
 import { Boundary } from './boundary.tsx';
 import { Bar, OtherSections, Rail, type Sheet } from './navigation.tsx';
@@ -27,7 +28,13 @@ export function Frame(): ReactNode {
   const close = (): void => open(undefined);
   const main = useRef<HTMLElement>(null);
 
+  const [isLive, isOver] = [isConnected.use(), signedOut.use()];
+  const isAdrift = !isLive && !isOver;
   useLive();
+  useEffect(() => {
+    if (isPushOn(session))
+      subscribe(session).catch(() => toast('Notifications could not be renewed on this device.', 'bad'));
+  }, [session]);
   useCommands([
     ...sections.map(({ path, title, icon, key }) => ({
       title: `Go to ${title}`,
@@ -56,7 +63,7 @@ export function Frame(): ReactNode {
       </a>
       <Rail open={open} />
       <main id="page" className="stack" tabIndex={-1} ref={main}>
-        {signedOut.use() && (
+        {isOver && (
           <Notice tone="bad" title="Your sign-in has ended">
             <a href={signInUrl()}>Sign in again</a> to come back to this page.
           </Notice>
@@ -84,6 +91,9 @@ export function Frame(): ReactNode {
           <TenantList current={session.tenant} path={section?.path ?? '/'} />
         </Dialog>
       )}
+      <p className="offline" role="status">
+        {isAdrift && 'Reconnecting. This page may be out of date.'}
+      </p>
       <Toasts />
     </div>
   );

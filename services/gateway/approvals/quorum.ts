@@ -22,10 +22,12 @@ export function standingVotes(state: TenantState, { votes }: ApprovalRow): Vote[
   return votes.filter((vote) => !isRevoked(state, vote));
 }
 
+export function tallyOf(votes: Vote[], requirement: Requirement, run: RunRow): number {
+  const counted = votes.filter((vote) => vote.decision === 'approve' && isEligible(vote, requirement, run));
+  return new Set(counted.map(({ subject }) => subject)).size;
+}
+
 /** Whether every rule that asked has its number of distinct people. */
 export function isQuorate(votes: Vote[], requirements: Requirement[], run: RunRow): boolean {
-  return requirements.every((requirement) => {
-    const counted = votes.filter((vote) => vote.decision === 'approve' && isEligible(vote, requirement, run));
-    return new Set(counted.map(({ subject }) => subject)).size >= requirement.count;
-  });
+  return requirements.every((requirement) => tallyOf(votes, requirement, run) >= requirement.count);
 }
