@@ -185,6 +185,8 @@ export const ApprovalView = Strict({
       description: Type.Optional(Type.String()),
       toolHash: Sha256,
       salt: Type.String(),
+      /** In place of the salt, for a model call whose prompt is withheld. */
+      payloadHash: Type.Optional(Sha256),
       args: AnyObject,
       origins: Origins,
       told: Type.Optional(Told),

@@ -20,7 +20,9 @@ export function canonicalHash(value: unknown): string {
 /** The hash that covers exactly the calls that an approval shows. */
 export function approvedSetHash({ runId, calls }: Pick<ApprovalView, 'runId' | 'calls'>): string {
   return canonicalHash(
-    calls.map(({ effectId, tool, toolHash, salt, args, origins, told }) => {
+    calls.map(({ effectId, tool, toolHash, salt, args, origins, told, payloadHash: given }) => {
+      // Only a prompt is ever withheld. Any other call's hash must come from what is shown.
+      if (given && tool.startsWith('model.')) return { runId, effectId, tool, toolHash, payloadHash: given };
       const rest = told ? `,"told":${canonical(told)}` : '';
       const payloadHash = sha256(`${salt}{"args":${canonical(args)},"origins":${JSON.stringify(origins)}${rest}}`);
       return { runId, effectId, tool, toolHash, payloadHash };

@@ -14,7 +14,7 @@ export const workOperations = {
     params: Strict({ runId: Id }),
     query: Strict({
       ...paging,
-      /** Adds the arguments of model calls, each of which repeats the conversation so far. */
+      /** Adds the arguments of model calls, each of which repeats the conversation so far. For admins and auditors. */
       prompts: Type.Optional(Type.Boolean()),
     }),
     response: Page(TranscriptItem),

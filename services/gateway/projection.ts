@@ -32,6 +32,7 @@ import type { Stop } from './stops/cover.ts';
 const SUMMARY_CALLS = 3;
 const SUMMARY_ARGUMENTS = 6;
 const SUMMARY_CHARACTERS = 80;
+const PROMPT_WITHHELD = "Withheld, since it quotes the tenant's file.";
 
 function time<Ms extends number | undefined>(ms: Ms): Ms extends number ? string : undefined {
   return (ms === undefined ? undefined : new Date(ms).toISOString()) as never;
@@ -48,6 +49,14 @@ export function seesAllResults(viewer: Caller): boolean {
 /** An approver sees what is asked in any run, but not what came back. */
 export function seesResults(viewer: Caller, run: RunRow): boolean {
   return owns(viewer, run) || seesAllResults(viewer);
+}
+
+/**
+ * A hosted run's prompts and journal quote the tenant's file: instructions, skills and workflows. An outside agent's
+ * prompts are its own.
+ */
+export function seesWorkings(viewer: Caller, run: RunRow): boolean {
+  return audits(viewer) || (!run.hosted && run.kind !== 'system');
 }
 
 export function seesApproval(viewer: Caller, approval: ApprovalRow, run: RunRow): boolean {
@@ -175,7 +184,9 @@ export function summarize(tool: string, args: JsonObject): string {
   );
 }
 
-function summarizeAll(calls: ApprovalParts['calls']): string {
+type ShownCall = Pick<RecordedCall, 'args' | 'origins' | 'told'> & { salt?: string; payloadHash?: string };
+
+function summarizeAll(calls: { effect: EffectRow; call?: ShownCall }[]): string {
   const lines = calls
     .slice(0, SUMMARY_CALLS)
     .map(({ effect: { tool }, call }) => (call ? summarize(tool, call.args) : `${visibleText(tool)} (erased)`));
@@ -194,13 +205,24 @@ export interface ApprovalParts {
   allowance?: AllowanceView;
 }
 
+/** Its salt is withheld too, so that no guess at the prompt can be checked against the hash. */
+function withoutPrompt(call: RecordedCall): ShownCall {
+  const { model = null } = call.args;
+  return { args: { model, prompt: PROMPT_WITHHELD }, origins: {}, told: call.told, payloadHash: call.payload.hash };
+}
+
 export function projectApproval(
   viewer: Caller,
   approval: ApprovalRow,
-  { run, calls, brief, labels, reasons, allowance }: ApprovalParts,
+  { run, calls: recorded, brief, labels, reasons, allowance }: ApprovalParts,
 ): ApprovalView | undefined {
   if (!seesApproval(viewer, approval, run)) return undefined;
   const { id, runId, state, approvedSetHash, requirements } = approval;
+  const calls = recorded.map(({ effect, call, description }) => {
+    const isWhole = !effect.tool.startsWith('model.') || seesWorkings(viewer, run);
+    const shown: ShownCall | undefined = call && (isWhole ? { ...call, salt: call.payload.salt } : withoutPrompt(call));
+    return { effect, description, call: shown };
+  });
   return {
     id,
     runId,
@@ -231,7 +253,8 @@ export function projectApproval(
       tool: effect.tool,
       description,
       toolHash: effect.toolHash,
-      salt: call?.payload.salt ?? '',
+      salt: call?.salt ?? '',
+      payloadHash: call?.payloadHash,
       args: call?.args ?? {},
       origins: call?.origins ?? {},
       told: call?.told,

@@ -44,7 +44,8 @@ function fileWith(provider) {
   ];
   return {
     models: { main: provider.model({ apiKey: `\${secret:key}` }) },
-    agents: { helper: { model: 'main', instructions: mark('instructions'), recall: false } },
+    agents: { helper: { model: 'main', instructions: mark('instructions'), skills: ['pay'], recall: false } },
+    skills: { pay: { description: 'How to pay.', body: mark('skill') } },
     workflows: { pay: { steps } },
   };
 }
@@ -57,7 +58,8 @@ async function newTenant(sluice, gate) {
       { name: 'shop_order', input: { of: place, note: mark('argument', place) } },
       { name: 'shop_refund', input: { note: mark('asked', place), open: gate.stories[place].askedOfMembers } },
     ];
-    return { text: mark('output', place), calls: calls.slice(turn, turn + 1) };
+    const skill = turn === 0 ? [{ name: 'sluice-skill', input: { name: 'pay' } }] : [];
+    return { text: mark('output', place), calls: [...skill, ...calls.slice(turn, turn + 1)] };
   });
   const tenant = await sluice.tenant({
     unverified: true,
@@ -69,6 +71,7 @@ async function newTenant(sluice, gate) {
         when: { 'args.open': { eq: true } },
         approvers: { roles: ['member', 'approver'] },
       },
+      { id: 'prompts', ask: 'model.generate' },
       { id: 'closed', ask: 'shop.refund', when: { 'args.open': { eq: false } } },
       { id: 'never', deny: 'shop.email', when: { 'args.note': { not: { eq: { $from: 'run.context.of' } } } } },
     ],
@@ -168,7 +171,12 @@ export async function canaryTenant(sluice, seed, { beforeRuns, watch }) {
     places[place] = { id: run.id, owner, opener, askedOfMembers, kind };
     await watch(viewers, run.id);
     begin();
-    if (await decide((await run.approval()).id)) await run.sealed();
+    const allowPrompt = async () => kind === 'agent' && ok(tenant.vote(voter, (await run.approval()).id, 'approve'));
+    await allowPrompt();
+    await allowPrompt();
+    if (!(await decide((await run.approval()).id))) continue;
+    await allowPrompt();
+    await run.sealed();
   }
   // Everyone is told of a stop, so it also marks the end of the feed.
   await eventually(async () => (await sluice.sql(`select from gateway.due where id like 'notice/%'`)).length === 0);

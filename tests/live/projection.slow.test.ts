@@ -31,7 +31,8 @@ const MAY_SEE = {
   stop: AUDITS,
   memory: 'operator admin owner backend',
   voter: `${AUDITS} approver member guest backend`,
-  instructions: `${AUDITS} prompted`,
+  instructions: AUDITS,
+  skill: AUDITS,
   definition: `${AUDITS} approver planned`,
   connector: 'operator admin',
   secret: '',
@@ -52,8 +53,7 @@ function standingOf({ name, role, agentOf = [], childOf }, place, places) {
     agent: agentOf.includes(place),
     child: childOf === place,
     voter: askedOfMembers && role === 'member',
-    // A transcript shows a run's own prompts and calls, and so some of the definition that made them.
-    prompted: isPartyTo('agent'),
+    // A run's own calls show some of the workflow that made them.
     planned: isPartyTo('workflow'),
   }).flatMap(([standing, holds]) => (holds ? standing : []));
 }
@@ -81,24 +81,24 @@ async function survey(only) {
   const endpoints = [...browsers.values()].map(({ subscription }) => subscription.endpoint.split('/').at(-1));
 
   const [leaks, seen] = [new Set(), new Set()];
+  const asked = viewers.filter(({ name }) => only?.includes(name) ?? true);
+  await Promise.all(asked.map(async (viewer) => (await earFor(viewer)).readAll(reads, viewer)));
   await Promise.all(
-    viewers
-      .filter(({ name }) => only?.includes(name) ?? true)
-      .map(async (viewer) => {
-        const pushed = JSON.stringify(browsers.get(viewer)?.notices ?? []);
-        if (pushed.includes('approvalId')) seen.add('push');
-        if (marksIn(pushed, places).length > 0) leaks.add(`marks: to ${viewer.name}, by push`);
-        for (const [surface, text] of await (await earFor(viewer)).hearAll(reads, viewer)) {
-          const leak = (what) => leaks.add(`${what}: to ${viewer.name}, by ${surface}`);
-          if (viewer.role === 'agent' && WHO_DECIDED.test(text)) leak('who decided');
-          if (endpoints.some((endpoint) => text.includes(endpoint))) leak('endpoint');
-          for (const [kind, place] of marksIn(text, places)) {
-            const allowed = MAY_SEE[kind].split(' ');
-            if (!standingOf(viewer, place, places).some((standing) => allowed.includes(standing))) leak(kind);
-            seen.add(kind).add(surface.split(' ')[0]);
-          }
+    asked.map(async (viewer) => {
+      const pushed = JSON.stringify(browsers.get(viewer)?.notices ?? []);
+      if (pushed.includes('approvalId')) seen.add('push');
+      if (marksIn(pushed, places).length > 0) leaks.add(`marks: to ${viewer.name}, by push`);
+      for (const [surface, text] of await (await earFor(viewer)).writeAll(reads)) {
+        const leak = (what) => leaks.add(`${what}: to ${viewer.name}, by ${surface}`);
+        if (viewer.role === 'agent' && WHO_DECIDED.test(text)) leak('who decided');
+        if (endpoints.some((endpoint) => text.includes(endpoint))) leak('endpoint');
+        for (const [kind, place] of marksIn(text, places)) {
+          const allowed = MAY_SEE[kind].split(' ');
+          if (!standingOf(viewer, place, places).some((standing) => allowed.includes(standing))) leak(kind);
+          seen.add(kind).add(surface.split(' ')[0]);
         }
-      }),
+      }
+    }),
   );
   return { leaks: [...leaks].sort(), seen: [...seen] };
 }

@@ -10,6 +10,16 @@ import { eventually, socketOf, streamOf } from './support.ts';
 /** The feed never ends, and is followed apart. The other examines the machine, and holds nothing of a tenant's. */
 const APART = ['followChanges', 'checkRuntime'];
 
+/** The writes that answer with a run, an effect or an approval, each with a body. */
+const WRITES = {
+  addMessage: { text: 'Go on.' },
+  renewRunToken: undefined,
+  reject: { reason: 'No.' },
+  withdrawEffect: undefined,
+  resolveEffect: { state: 'FAILED', reason: 'It never arrived.' },
+  cancelRun: undefined,
+};
+
 /** Every value worth trying for each parameter, as the operator finds them. */
 async function knownTo({ operator, id: tenant }, owners) {
   const events = (await ok(operator.get('/v1/evidence/events?limit=1000'))).items;
@@ -58,7 +68,17 @@ export async function readsOf(tenant, owners) {
       id,
       paramsFor(path).flatMap((params) => queriesFor(query).map((query) => ({ params, query }))),
     ]);
-  return { reads, effectIds };
+  const { items: approvals } = await ok(tenant.operator.get('/v1/approvals'));
+  const voteOn = ({ id }) => ({ approvedSetHash: approvals.find((approval) => approval.id === id).approvedSetHash });
+  const writes = Object.entries(WRITES).map(([id, body]) => [
+    id,
+    paramsFor(operations[id].path).map((params) => ({
+      params,
+      query: {},
+      body: id === 'reject' ? { ...body, ...voteOn(params) } : body,
+    })),
+  ]);
+  return { reads, writes, effectIds };
 }
 
 /** An ear for one viewer. `heard` gathers `[surface, text]`. */
@@ -94,10 +114,10 @@ export async function earOf(sluice, { api: { token }, tenant }) {
     followRun: (runId) =>
       follow('followRun', `/v1/agent-runs/${runId}/events?text=true`, { params: { runId }, query: { text: true } }),
 
-    async hearAll({ reads, effectIds }, { role }) {
+    async readAll({ reads, effectIds }, { role }) {
       await follow('followChanges', '/v1/changes?after=0', { params: {}, query: { after: 0 } });
       const limit = pLimit(16);
-      const readAll = async ([id, [first, ...rest]]) => {
+      const readEach = async ([id, [first, ...rest]]) => {
         const { stream, download } = operations[id];
         const surfaces = download || (stream && stream !== 'text/event-stream') ? [overRest] : [overRest, overSocket];
         const [text] = await Promise.all(surfaces.map((over) => limit(over, id, first)));
@@ -105,7 +125,7 @@ export async function earOf(sluice, { api: { token }, tenant }) {
         // The rest are shared out, since both surfaces are one call of the same operation.
         await Promise.all(rest.map((input, at) => limit(surfaces[at % surfaces.length], id, input)));
       };
-      await Promise.all(reads.map(readAll));
+      await Promise.all(reads.map(readEach));
 
       const mcp = wire(sluice, { token }, { capabilities: TASKS });
       heard.push(['MCP tools/list', (await mcp.request('tools/list')).text]);
@@ -117,6 +137,14 @@ export async function earOf(sluice, { api: { token }, tenant }) {
       await eventually(() => isWhole(socket.changes()) && isWhole(streams.at(-1).changes()));
       heard.push(['/ws subscriptions', JSON.stringify(socket.notices('event'))]);
       heard.push(['SSE', JSON.stringify(streams.map(({ events }) => events))]);
+    },
+
+    /** It ends runs, so it comes after everyone's reads. Gives all that was heard. */
+    async writeAll({ writes }) {
+      for (const [id, [first, ...rest]] of writes) {
+        if (/The role \w+ does not allow/.test(await overRest(id, first))) continue;
+        await pLimit(16).map(rest, (input) => overSocket(id, input));
+      }
       return heard;
     },
   };

@@ -65,7 +65,7 @@ export function addHostedCommands(program: Command): void {
   );
 
   remote(program, 'transcript <run>', "print a run's messages, journal, calls and outcomes")
-    .option('--prompts', 'add all that was sent to models')
+    .option('--prompts', 'add all that was sent to models (admins and auditors)')
     .action((runId: string, options: ConnectionOptions & { prompts?: boolean }) =>
       inWhicheverTenant(options, (client) => printTranscript(client, runId, options)),
     );

@@ -4,7 +4,7 @@ import { type Json, type JsonObject, RawJson } from '#contracts/json';
 import { Problem } from '#contracts/problems';
 import { isAgent } from '../access/credential.ts';
 import type { Parts } from '../parts.ts';
-import { projectEvent, seesResults } from '../projection.ts';
+import { projectEvent, seesResults, seesWorkings } from '../projection.ts';
 import type { Handlers } from './handler.ts';
 import { DEFAULT_PAGE_ITEMS } from './paging.ts';
 import { visibleRun } from './runs.ts';
@@ -20,7 +20,8 @@ const DISCLOSED = new Set<EvidenceEvent['type']>([
   'effect.settled',
 ]);
 
-function isDisclosed(event: EvidenceEvent, prompts: boolean): boolean {
+function isDisclosed(event: EvidenceEvent, prompts: boolean, workings: boolean): boolean {
+  if (event.type === 'run.journalled' && !workings) return event.kind === 'turn';
   const isPrompt = event.type !== 'effect.settled' && 'tool' in event && event.tool.startsWith('model.');
   return DISCLOSED.has(event.type) && (prompts || !isPrompt);
 }
@@ -38,6 +39,10 @@ export function workOperations({ bus, reader }: Pick<Parts, 'bus' | 'reader'>) {
       if (!seesResults(caller, run) || isAgent(caller)) {
         throw new Problem('forbidden', "A transcript is for the run's owner, its opener, an admin or an auditor.");
       }
+      const workings = seesWorkings(caller, run);
+      if (prompts && !workings) {
+        throw new Problem('forbidden', "Prompts quote the tenant's file, so they are for an admin or an auditor.");
+      }
       const { entries } = await bus.call('evidence.events', {
         tenant: caller.tenant,
         filter: { runId: run.id },
@@ -47,7 +52,7 @@ export function workOperations({ bus, reader }: Pick<Parts, 'bus' | 'reader'>) {
       const events = entries.slice(0, limit).map(({ line }): EvidenceEvent => JSON.parse(line));
       const payloads = reader.payloads(
         caller,
-        events.map((event) => (isDisclosed(event, prompts) ? event.seq : undefined)),
+        events.map((event) => (isDisclosed(event, prompts, workings) ? event.seq : undefined)),
       );
 
       const items: { event: JsonObject; payload?: Json }[] = [];

@@ -4,7 +4,7 @@ import type { Part } from '#contracts/models';
 import { type EntryOf, type TimelineEntry, timelineLimits } from '#contracts/timeline';
 import { SYSTEM } from '#contracts/tokens';
 import type { Caller } from '../access/credential.ts';
-import { seesApproval, seesResults, summarize } from '../projection.ts';
+import { seesApproval, seesResults, seesWorkings, summarize } from '../projection.ts';
 import type { Brief } from '../runs/brief.ts';
 import type { Payload } from '../state/payload.ts';
 import type { ApprovalRow, EffectRow, RunRow } from '../state/rows.ts';
@@ -35,14 +35,19 @@ export function isProposal(event: EvidenceEvent): event is Proposed {
   return event.type === 'effect.denied' || event.type === 'effect.parked' || event.type === 'effect.admitted';
 }
 
+function isModelCall(event: EvidenceEvent): boolean {
+  return isProposal(event) && event.tool.startsWith('model.');
+}
+
 /** Arguments may quote results, so an approver sees only those that a person was asked about. */
-function seesContent({ viewer, run }: Telling, { approval }: Occasion): boolean {
+function seesContent({ viewer, run }: Telling, { event, approval }: Occasion): boolean {
+  if (isModelCall(event) && !seesWorkings(viewer, run)) return false;
   return seesResults(viewer, run) || (approval !== undefined && seesApproval(viewer, approval, run));
 }
 
 /** A prompt holds the whole conversation so far, so a page never reads one. */
 function isPrompt({ whole }: Telling, { event }: Occasion): boolean {
-  return !whole && isProposal(event) && event.tool.startsWith('model.');
+  return !whole && isModelCall(event);
 }
 
 /** The event whose payload the entry shows to this viewer, if there is one. */

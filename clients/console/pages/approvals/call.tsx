@@ -53,7 +53,7 @@ export function CallPart({
   position?: string;
   isDecided: boolean;
 }): ReactNode {
-  const { tool, description, args, origins, told, state, salt } = call;
+  const { tool, description, args, origins, told, state, salt, payloadHash } = call;
   const { found = {}, lapsed = [] } = told?.findings ?? {};
   const addresses = Object.entries(found).flatMap(([fact, list]) => (fact.startsWith('addresses') ? [list] : []));
   return (
@@ -79,7 +79,11 @@ export function CallPart({
           {isDecided && <StateBadge state={state} />}
         </div>
       </div>
-      {salt ? <Arguments args={args} origins={origins} /> : <p className="quiet">Its arguments have been erased.</p>}
+      {salt || payloadHash ? (
+        <Arguments args={args} origins={origins} />
+      ) : (
+        <p className="quiet">Its arguments have been erased.</p>
+      )}
       {Object.keys(args).length > 0 && weakestOf(origins) === 'untrusted' && (
         <p className="quiet small">An untrusted value is one that the agent chose, or read somewhere.</p>
       )}
