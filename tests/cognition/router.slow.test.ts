@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { routingLimits } from '#contracts/routing';
+import { approvedSetHash } from '../../clients/sdk/hashes.ts';
 import { ok } from '../support/api.ts';
 import { useProvider } from '../support/providers/use.ts';
 import { useSluice } from '../support/sluice.ts';
@@ -135,7 +136,12 @@ test("a model that the budget has no room for gives way to a cheaper one, and a 
   const rules = [{ allow: '*' }, { ask: 'model.generate', when: { 'args.model': { eq: 'dear' } } }];
   const { tenant, counts } = await tenantWith(scripts, { rules });
   const run = await openHosted(tenant, support);
-  await ok(tenant.vote(tenant.operator, (await run.approval()).id, 'reject'));
+  const { id } = await run.approval();
+  // Its owner is shown no prompt, and can still check the hash that a vote would name.
+  const shown = await ok(tenant.owner.get(`/v1/approvals/${id}`));
+  expect(shown.calls[0].args).toEqual({ model: 'dear', prompt: expect.stringMatching(/^Withheld/) });
+  expect(approvedSetHash(shown)).toBe(shown.approvedSetHash);
+  await ok(tenant.vote(tenant.operator, id, 'reject'));
   expect([(await run.sealed()).state, counts()]).toEqual(['FAILED', [0, 0]]);
 });
 
