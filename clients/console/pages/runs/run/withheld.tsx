@@ -5,7 +5,7 @@ import { api } from '../../../data/api.ts';
 import { Loaded } from '../../../ui/states.tsx';
 
 const WHY = {
-  hidden: "Shown only to the run's owner, admins and auditors.",
+  hidden: 'Not shown to your role.',
   erased: 'Erased.',
   unkept: 'Only a hash was kept: this run had too many calls denied.',
 };
