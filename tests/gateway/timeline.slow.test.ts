@@ -142,7 +142,7 @@ test("a hosted run's timeline has its model's words, and runs are listed by what
   const entries = await timelineOf(tenant.owner, hosted);
   expect(entries[0].input).toEqual({ order: 7 });
   expect(entries.filter(({ kind }) => kind === 'said' || kind === 'call')).toMatchObject([
-    { tool: 'model.generate', withheld: 'large', cost: { tokens: 110 } },
+    { tool: 'model.generate', withheld: 'hidden', cost: { tokens: 110 } },
     { text: 'Looking.', answer: false },
     { tool: 'shop.order' },
     { tool: 'model.generate' },
