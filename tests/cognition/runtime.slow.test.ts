@@ -56,18 +56,15 @@ describe('recovery', () => {
     return worker;
   }
 
-  test.each(['before', 'after'])(
-    'a worker killed %s sending each call of ten steps repeats nothing',
-    async (when) => {
-      const { tenant, provider, amounts } = await setUp(refunding(10));
-      const worker = await dyingAtEveryCall(when, tenant);
-      expect(await (await openHosted(tenant, support)).sealed(50_000)).toMatchObject({ output: 'Done.' });
-      expect(worker.dead.size).toBe(21);
-      expect(amounts()).toEqual(upTo(10));
-      expect(provider.requests.map(({ turn }) => turn)).toEqual(upTo(11));
-      expect(await tenant.events('run.taken_over')).toHaveLength(21);
-    },
-  );
+  test.each(['before', 'after'])('a worker killed %s sending each call of ten steps repeats nothing', async (when) => {
+    const { tenant, provider, amounts } = await setUp(refunding(10));
+    const worker = await dyingAtEveryCall(when, tenant);
+    expect(await (await openHosted(tenant, support)).sealed(50_000)).toMatchObject({ output: 'Done.' });
+    expect(worker.dead.size).toBe(21);
+    expect(amounts()).toEqual(upTo(10));
+    expect(provider.requests.map(({ turn }) => turn)).toEqual(upTo(11));
+    expect(await tenant.events('run.taken_over')).toHaveLength(21);
+  });
 
   test('a workflow whose worker is killed at each of ten steps repeats nothing', async () => {
     const steps = upTo(10).map((amount) => ({

@@ -93,7 +93,7 @@ test("the example's cases pass, and a candidate that breaks one is named by its 
   const { code, stdout } = await policy('test', cases, '--file', lax);
   expect([code, stdout]).toEqual([
     1,
-    expect.stringContaining('.yaml:16: shop.refund: expected deny by nothing-huge, got ask'),
+    expect.stringContaining('.yaml:21: shop.refund: expected deny by nothing-huge, got ask'),
   ]);
 
   const misspelt = saved('cases.yaml', 'cases:\n  - name: a\n    calls: [{ tool: shop.refnud, expect: deny }]\n');

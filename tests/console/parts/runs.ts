@@ -101,9 +101,14 @@ export default ({ sluice, open }) => {
 
     await page.goto('/runs');
     await expectAccessible(page);
-    await page.getByRole('button', { name: 'Cancel run' }).tap();
+    const cancel = page.getByRole('button', { name: 'Cancel run' });
+    const place = await cancel.boundingBox();
+    const newer = await tenant.run();
+    await page.getByRole('button', { name: 'Show 1 newer' }).waitFor();
+    expect(await cancel.boundingBox()).toEqual(place);
+    await cancel.tap();
     await page.getByRole('table').getByText('Cancelled').waitFor();
-    expect(await run.state()).toBe('CANCELLED');
+    expect([await run.state(), await newer.state()]).toEqual(['CANCELLED', 'RUNNING']);
   });
 
   test('an admin starts a workflow from its form, approves in place, opens a run for an outside agent, and stops it', async () => {

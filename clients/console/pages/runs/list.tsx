@@ -1,11 +1,11 @@
-import { Activity, OctagonPause, Plus, SearchX } from 'lucide-react';
+import { Activity, ArrowUp, OctagonPause, Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import type { RunView } from '#contracts/views';
 import { usePages } from '../../data/api.ts';
 import { useSession } from '../../data/session.ts';
 import { StateBadge } from '../../ui/badge.tsx';
-import { LinkButton } from '../../ui/button.tsx';
+import { Button, LinkButton } from '../../ui/button.tsx';
 import { useCommands } from '../../ui/commands.ts';
 import { number } from '../../ui/format.ts';
 import { Card, PageHeader } from '../../ui/page.tsx';
@@ -16,6 +16,7 @@ import { Time } from '../../ui/time.tsx';
 import { CancelButton } from './cancel.tsx';
 import { Filters, useFilters } from './filters.tsx';
 import styles from './list.module.css';
+import { useUnmoved } from './unmoved.ts';
 import { titleOf, workerOf } from './words.ts';
 
 const PAGE_RUNS = 30;
@@ -56,6 +57,8 @@ export function RunList(): ReactNode {
   const [, navigate] = useLocation();
   const { query, isNarrowed } = useFilters();
   const runs = usePages('listRuns', { query: { ...query, limit: PAGE_RUNS } }, { live: true, keep: true });
+  const view = runs.isFetchedAfterMount && runs.data && !runs.isPlaceholderData ? JSON.stringify(query) : undefined;
+  const { rows, newer, catchUp } = useUnmoved(runs.data ?? [], view);
   useCommands([can('run.open') && { title: 'Start a run', keys: 'n', icon: Plus, run: () => navigate('/runs/new') }]);
 
   const start = (words: string): ReactNode =>
@@ -93,9 +96,16 @@ export function RunList(): ReactNode {
         }
       />
       {(isNarrowed || Boolean(runs.data?.length)) && <Filters />}
+      <div className={styles.newer} role="status">
+        {newer > 0 && (
+          <Button kind="primary" small icon={ArrowUp} onClick={catchUp}>
+            Show {number(newer)} newer
+          </Button>
+        )}
+      </div>
       <Card flush>
         <Loaded query={runs} empty={empty}>
-          {(rows) => (
+          {() => (
             <div className={styles.runs}>
               <Table
                 label="Runs"
