@@ -66,7 +66,7 @@ export function documentOf({ title, body }: Page): string {
 <style>${{ markup: STYLE }}</style>
 </head>
 <body>
-<header><img src="/icon.svg" alt="">Sluice</header>
+<header>Sluice</header>
 <main>
 <h1>${title}</h1>
 ${body}

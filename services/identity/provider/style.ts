@@ -18,7 +18,7 @@ body {
   background: var(--page); color: var(--ink); font: 1rem/1.5 Plex, system-ui, sans-serif; overflow-wrap: anywhere;
 }
 header { display: flex; gap: .5rem; align-items: center; justify-content: center; margin-bottom: 1.5rem; font-size: 1.25rem; font-weight: 600; }
-img { width: 2rem; height: 2rem; }
+header::before { width: 2rem; height: 2rem; background: url(/icon.svg); content: ''; }
 main { padding: clamp(1.25rem, 6vw, 2rem); border: 1px solid var(--edge); border-radius: .75rem; background: var(--card); }
 h1 { margin: 0; font-size: 1.5rem; font-weight: 600; letter-spacing: -.015em; line-height: 1.25; }
 p { margin: .5rem 0 0; color: var(--quiet); text-wrap: pretty; }
