@@ -115,11 +115,12 @@ promise('ApprovalBinds', 'an approval covers exactly the call that was shown, on
 });
 
 promise('BudgetHolds', 'with room for 3, of 20 calls at once through two gateways exactly 3 run', async () => {
-  const tenant = await newTenant({ limits: [{ per: 'tenant', tool: 'shop.refund', max: 3 }] });
+  const rules = [{ allow: '*' }, { deny: '*', when: { 'args.amount': { exists: true } } }];
+  const tenant = await newTenant({ rules, limits: [{ per: 'tenant', tool: 'shop.refund', max: 3 }] });
   const run = await tenant.run();
   const agents = [run, run.at(await sluice.secondGateway())];
-  // Each gateway reads the meter while it is still empty.
-  for (const agent of agents) await agent.call('shop.refund', { amount: 'not a number' });
+  // Each gateway reads the meter while it is still empty, for a call that policy then denies.
+  for (const agent of agents) await agent.call('shop.refund', { amount: 1 });
   const answers = await times(20, (index) => agents[index % 2].call('shop.refund'));
   expect(tenant.upstream.calls).toHaveLength(3);
   expect(answers.map(({ status }) => status).sort()).toEqual([...Array(3).fill(200), ...Array(17).fill(429)]);

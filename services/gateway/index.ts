@@ -106,6 +106,8 @@ export async function startGateway(
   const templates = new Templates(db, masterKey);
   const applier = new Applier({ bus, lanes, reader, templates, modules, masterKey });
   const stopping = new AbortController();
+  // Workers' calls are drained first, and callers should go elsewhere from that moment.
+  bus.draining.addEventListener('abort', () => stopping.abort());
 
   const trust = async (issuer: Issuer): Promise<TrustedIssuer> => ({
     issuer,

@@ -16,6 +16,8 @@ test('without a sandbox a command is not sent, and the operator is told what to 
   expect((await ok(tenant.operator.get('/v1/runtime'))).checks).toMatchObject([
     { name: 'sandbox', state: 'fault', fix: expect.stringMatching(/bubblewrap|Linux/) },
     { name: 'git', state: 'skipped' },
+    { name: 'memory service', state: 'ok' },
+    { name: 'workers', state: 'ok' },
   ]);
   expect((await (await tenant.person('admin')).get('/v1/runtime')).status).toBe(403);
 });

@@ -33,7 +33,9 @@ test("the database's owner need not be a superuser", async () => {
   await (await spawnUp(await freshBackend()).ready()).kill();
   const client = new pg.Client(url.href);
   await client.connect();
-  await client.query(`create role ${owner} login in role sluice_gateway, sluice_evidence, sluice_executor, sluice_identity;
+  const roles = ['gateway', 'evidence', 'executor', 'identity', 'memory'].map((service) => `sluice_${service}`);
+  await client.query(`create role ${owner} login in role ${roles};
+    create extension vector;
     alter database ${url.pathname.slice(1)} owner to ${owner}`);
   await client.end();
 

@@ -12,6 +12,8 @@ const ledgerKey = {
   find: /((?:key, sealed|subject, line) from \S+ [^`]+)/g,
   put: '$1 on conflict do nothing',
 };
+/** Or one that found the row locked would read it again. */
+const rowLock = { file: `${gateway}/state/commit.ts`, find: 'for update skip locked', put: '' };
 const staleRead = {
   file: `${gateway}/state/load.ts`,
   find: /!== state\.revision && !leniency\) return false/,
@@ -45,7 +47,7 @@ export const mutations = {
     },
     { file: `${gateway}/gate/verdicts.ts`, find: 'tool.hash !== effect.toolHash', put: 'false' },
   ],
-  'BudgetHolds without the guard on commits': [commitGuard, ledgerKey, staleRead],
+  'BudgetHolds without the guard on commits': [commitGuard, rowLock, ledgerKey, staleRead],
   "NoEscalation without the parent's layers": [
     { file: `${gateway}/gate/pass.ts`, find: 'getAll(this.run.lineage)', put: 'getAll([this.runId])' },
   ],

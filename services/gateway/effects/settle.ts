@@ -154,7 +154,7 @@ export function settle(
       state: settled,
       outcomeSeq,
       durationMs: effect.durationMs ?? Math.max(0, state.now - (effect.admittedAt ?? effect.proposedAt)),
-      ...(cost && { cost }),
+      cost: cost ?? effect.cost,
       labels,
       mentions: report.subjects?.map((subject) => subjectHashOf(state, subject)),
       proposer: undefined,

@@ -140,6 +140,7 @@ function newEffect(
     labels: undefined,
     outcomeSeq: undefined,
     durationMs: undefined,
+    cost: undefined,
     resolvedBy: undefined,
   };
 }
