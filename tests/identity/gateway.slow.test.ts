@@ -251,7 +251,8 @@ describe('the listener', () => {
     await expect.poll(() => tenant.upstream.calls).toHaveLength(1);
     const stopped = gateway.stop();
     const probe = async (path) => (await fetch(gateway.url + path)).status;
-    expect([await probe('/readyz'), await probe('/healthz')]).toEqual([503, 200]);
+    await expect.poll(() => probe('/readyz')).toBe(503);
+    expect(await probe('/healthz')).toBe(200);
     release();
     expect((await call).body.state).toBe('SUCCEEDED');
     await stopped;
