@@ -86,7 +86,8 @@ test.each([
   [
     'cursor',
     '\ufeff{\r\n\t// mine\r\n\t"id": 9007199254740993,\r\n\t"mcpServers": {\r\n\t\t"a": {}, // this one\r\n\t},\r\n}\r\n',
-    `\ufeff{\r\n\t// mine\r\n\t"id": 9007199254740993,\r\n\t"mcpServers": {\r\n\t\t"sluice": {\r\n\t\t\t"url": "${url}"\r\n\t\t},\r\n\t\t"a": {}, // this one\r\n\t},\r\n}\r\n`,
+    `\ufeff{\r\n\t// mine\r\n\t"id": 9007199254740993,\r\n\t"mcpServers": {\r\n` +
+      `\t\t"sluice": {\r\n\t\t\t"url": "${url}"\r\n\t\t},\r\n\t\t"a": {}, // this one\r\n\t},\r\n}\r\n`,
   ],
   [
     'codex',

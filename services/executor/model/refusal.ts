@@ -7,8 +7,13 @@ import { parseOrUndefined } from '../json-text.ts';
 type Headers = Record<string, string | string[] | undefined>;
 
 /** As OpenAI and its imitators, Anthropic, Gemini, Ollama and llama.cpp put it. None has a status for it. */
-const TOO_LONG =
-  /context[_ ](length|size|window|limit)|prompt (is )?too long|input is too long|input token count.{0,40}exceeds|maximum prompt length|reduce the length of the messages/i;
+const TOO_LONG = [
+  /context[_ ](length|size|window|limit)/i,
+  /prompt (is )?too long|input is too long/i,
+  /input token count.{0,40}exceeds/i,
+  /maximum prompt length/i,
+  /reduce the length of the messages/i,
+];
 const STATUSES = new Map([
   ['invalid_request_error', 400],
   ['rate_limit_error', 429],
@@ -42,7 +47,7 @@ export class Refusal extends Error {
   get failure(): ModelFailure {
     // Gemini answers 400 to a bad key, which is no fault of the request's.
     const status = this.#body.includes('API_KEY_INVALID') ? 401 : this.status;
-    const isTooLong = status === 413 || (status !== 429 && TOO_LONG.test(this.#body));
+    const isTooLong = status === 413 || (status !== 429 && TOO_LONG.some((words) => words.test(this.#body)));
     return { status, retryAfterMs: this.#retryAfterMs, tooLong: isTooLong || undefined };
   }
 

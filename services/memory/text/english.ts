@@ -36,5 +36,12 @@ export function baseFormOf(word: string): string {
 
 export const ASKS_WHEN = /^(when|how long|(in |on )?(what|which) (year|month|date|day))\b/i;
 
-export const TELLS_WHEN =
-  /\b(yesterday|today|tonight|tomorrow|ago|recently|(last|next|this|past) (night|weekend|spring|summer|autumn|fall|winter|morning)|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d|(year|month|week)s?)\b/i;
+const TIMES = [
+  /yesterday|today|tonight|tomorrow|ago|recently/,
+  /(last|next|this|past) (night|weekend|spring|summer|autumn|fall|winter|morning)/,
+  /(mon|tues|wednes|thurs|fri|satur|sun)day/,
+  /(19|20)\d\d/,
+  /(year|month|week)s?/,
+];
+
+export const TELLS_WHEN = new RegExp(`\\b(${TIMES.map(({ source }) => source).join('|')})\\b`, 'i');

@@ -1,6 +1,6 @@
 // Ollama's own /api/chat and /api/embed. The real one accepts more: with no context size, or with truncation left on,
 // it silently drops the start of a long prompt. Here that is refused.
-import { demand, demandAnswers } from './rules.ts';
+import { conversationOf, demand } from './rules.ts';
 
 const line = (value) => `${JSON.stringify(value)}\n`;
 
@@ -37,10 +37,7 @@ export const ollama = {
     demand(path === '/api/chat', '404 page not found', 404);
     demand(options.num_predict >= 1, 'an output cap must be set');
     demand(options.num_ctx >= 1 && truncate === false, 'the prompt could be silently cut');
-    const system = all[0]?.role === 'system' ? all[0].content : undefined;
-    const messages = all.slice(system === undefined ? 0 : 1).map(messageOf);
-    demand(messages.length > 0, 'with no messages, a model is only loaded');
-    demandAnswers(messages);
+    const { system, messages } = conversationOf(all, messageOf, 'with no messages, a model is only loaded');
     return {
       kind: 'generate',
       model,

@@ -1,5 +1,5 @@
 // OpenAI's Chat Completions and Embeddings.
-import { data, demand, demandAnswers, halves } from './rules.ts';
+import { conversationOf, data, demand, halves } from './rules.ts';
 
 const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 
@@ -45,10 +45,7 @@ export const openai = {
     demand('max_tokens' in body !== 'max_completion_tokens' in body, 'exactly one output cap must be set');
     demand(tools?.length !== 0, "Invalid 'tools': empty array");
     demand(!format?.json_schema?.strict, 'a strict schema must require every property');
-    const system = all[0]?.role === 'system' ? all[0].content : undefined;
-    const messages = all.slice(system === undefined ? 0 : 1).map(messageOf);
-    demand(messages.length > 0, "Invalid 'messages': empty array");
-    demandAnswers(messages);
+    const { system, messages } = conversationOf(all, messageOf, "Invalid 'messages': empty array");
     return {
       kind: 'generate',
       model,

@@ -32,6 +32,15 @@ export function demandAnswers(messages) {
   }
 }
 
+/** For a format in which the system prompt is the first message. */
+export function conversationOf(all, messageOf, ifEmpty) {
+  const system = all[0]?.role === 'system' ? all[0].content : undefined;
+  const messages = all.slice(system === undefined ? 0 : 1).map(messageOf);
+  demand(messages.length > 0, ifEmpty);
+  demandAnswers(messages);
+  return { system, messages };
+}
+
 /** Stands for a provider's signature: it needs no memory, so it outlives a restart of anything. */
 export function signatureOf(...signed) {
   return createHash('sha256').update(JSON.stringify(signed)).digest('base64');

@@ -22,7 +22,8 @@ const CONSEQUENCES = {
   owner:
     'Their open runs are cancelled. Their memories, files and credentials go, and all the text of their runs. They can still sign in until you remove them.',
   subject:
-    "The calls and memories about them go, with whatever in those runs names them or followed from it. A run that needed it is cancelled. A short id, such as 42, can take other people's text with it.",
+    'The calls and memories about them go, with whatever in those runs names them or followed from it. ' +
+    "A run that needed it is cancelled. A short id, such as 42, can take other people's text with it.",
 };
 
 function Erase({ onClose }: { onClose(): void }): ReactNode {
