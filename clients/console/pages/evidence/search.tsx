@@ -32,7 +32,7 @@ function EventsByDay({ events }: { events: EvidenceEvent[] }): ReactNode {
       <ol className="plain-list">
         {ofDay.map((event) => (
           <li key={event.seq}>
-            <Link href={`/evidence/${event.seq}`} className={styles.event}>
+            <Link href={`/evidence/${event.seq}`} className={`list-link ${styles.event}`}>
               <time dateTime={event.time} title={dateTime(event.time)}>
                 {clock.format(new Date(event.time))}
               </time>

@@ -166,7 +166,7 @@ export function Attention(): ReactNode {
           <ul className={`plain-list ${styles.concerns}`}>
             {concerns.map(({ tone, icon: Icon, title, detail, href }) => (
               <li key={title} data-tone={tone}>
-                <Link href={href}>
+                <Link href={href} className="list-link">
                   <Icon />
                   <span>
                     <strong>
